@@ -5,8 +5,8 @@ import sys
 from collections.abc import Mapping
 
 from gate import cli, github
-from gate.findings import cannot
-from gate.options import Options
+from gate.model.finding import cannot
+from gate.model.options import Options
 
 _COMMANDS = ("check", "lock", "validate")
 _VALUES = ("policy", "lockfile", "hermes", "sarif")
@@ -61,7 +61,7 @@ def main() -> None:
         os.chdir(inputs.get("working-directory", "."))
         found = arguments(inputs)
     except (_BadInput, OSError) as error:
-        from gate.output import deliver, stopped
+        from gate.engine.deliver import deliver, stopped
 
         problem = str(error) if isinstance(error, _BadInput) else "the input `working-directory` is not a folder"
         options = Options("check")

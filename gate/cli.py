@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from gate import __version__
-from gate.options import Options
+from gate.model.options import Options
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _LISTS = "server offline watch-ms jobs run-as start-servers"
@@ -111,7 +111,7 @@ def parse(arguments: Sequence[str]) -> Options:
 
 def run(options: Options) -> int:
     from gate import github
-    from gate.findings import Stop
+    from gate.model.finding import Stop
 
     held_back = github.event_has_secrets() and not (options.start_servers or options.offline)
     if held_back:
@@ -119,13 +119,13 @@ def run(options: Options) -> int:
     try:
         result = import_module(f"gate.commands.{options.command}").run(options)
     except Stop as stop:
-        from gate.output import stopped
+        from gate.engine.deliver import stopped
 
         result = stopped(stop, options)
     if held_back and options.command != "validate":
         note = "No server was started, because this event runs with secrets. `--start-servers` overrides that."
         result = result._replace(notes=[*result.notes, note])
-    from gate.output import deliver
+    from gate.engine.deliver import deliver
 
     return deliver(result, options)
 

@@ -11,8 +11,10 @@ import pytest
 import yaml
 from support import ROOT
 
-from gate import cli, limits, schema
-from gate.catalog import rules
+from gate import cli
+from gate.basics import limits
+from gate.documents import schema
+from gate.rules.catalog import rules
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RULES_PAGE = ROOT / "docs/rules.md"

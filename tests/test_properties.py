@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import LOCKFILE, Repo
 
+from gate.basics.patterns import Patterns
 from gate.documents import yaml_file
 from gate.documents.edit import Editor, spliced
 from gate.inventory.channel import Unavailable
 from gate.inventory.framing import Lines
-from gate.patterns import Patterns
 
 SCALE = int(os.environ.get("MCP_GATE_FUZZ", 1))
 few, many = settings(max_examples=8 * SCALE), settings(max_examples=250 * SCALE)

@@ -5,13 +5,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from gate import git, lockfile, policy
-from gate.findings import Finding, Stop, cannot
+from gate.basics.phrases import code, names
+from gate.engine.project import Project, listed
 from gate.github import token
 from gate.judge import forbid, loosening
 from gate.judge.view import View
-from gate.project import Project, listed
-from gate.words import code, names
+from gate.lockfile import format1 as lockfile
+from gate.model.finding import Finding, Stop, cannot
+from gate.policy import parsing as policy
+from gate.system import git
+from gate.system.tree import CommitTree
 
 
 class Base:
@@ -117,7 +120,9 @@ class Base:
             if not config.side_files:
                 continue
             with suppress(Stop):  # the base did not have this config
-                before = self._project.load(config.document.path, commit.read)[key].side_restrictions
+                before = self._project.load(config.document.path, CommitTree(self._project.root, commit))[
+                    key
+                ].side_restrictions
                 for restriction in sorted({*before} - {*config.side_restrictions}):
                     yield loosening.loosened(f"{restriction} is gone", config.document.at())
 

@@ -2,12 +2,13 @@
 
 from importlib import import_module
 
-from gate import files, github
+from gate import github
+from gate.basics.phrases import code
 from gate.commands.survey import Survey, open_project
-from gate.findings import cannot
-from gate.options import Options
-from gate.result import Result
-from gate.words import code
+from gate.model.finding import cannot
+from gate.model.options import Options
+from gate.model.result import Result
+from gate.system import files
 
 
 def run(options: Options) -> Result:
@@ -28,7 +29,7 @@ def run(options: Options) -> Result:
         known = base.lock if base else project.lock
         lock = project.lock = base.approved() if base else project.lock
         judge.rehearse(known)
-        import_module("gate.output")
+        import_module("gate.engine.deliver")
         import_module("gate.report.text")
     findings = [one for one in judge.findings(lock, known) if one.server is None or survey.selects(one.server)]
     findings += judge.unstable(findings)

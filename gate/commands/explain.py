@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from gate import files
-from gate.catalog import rules
+from gate.basics.phrases import closest, code, names
 from gate.commands.looking import look, shown
 from gate.commands.survey import Survey
 from gate.documents.excerpt import excerpt
-from gate.findings import cannot
 from gate.judge import definitions, drift, forbid
 from gate.judge.view import View
-from gate.model import Outcome, Reason, matcher
-from gate.options import Options
-from gate.result import Result, Section
-from gate.tree import Place
-from gate.words import closest, code, names
+from gate.model.document import Place
+from gate.model.finding import cannot
+from gate.model.options import Options
+from gate.model.result import Result, Section
+from gate.model.server import Outcome, Reason, matcher
+from gate.rules.catalog import rules
+from gate.system import files
 
 
 def run(options: Options) -> Result:

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gate import files, policy
+from gate.basics.phrases import code, names
 from gate.commands.lock import lock
 from gate.commands.next_step import with_next_step
 from gate.commands.survey import open_project
-from gate.files import absolute
-from gate.findings import Stop, cannot
+from gate.engine.project import Project, find_root
 from gate.hosts.interface import Host
-from gate.options import Options
-from gate.project import Project, find_root
-from gate.result import Result
+from gate.model.finding import Stop, cannot
+from gate.model.options import Options
+from gate.model.result import Result
+from gate.policy import parsing as policy
 from gate.scaffold import code_owners, discovery, github_files, policy_text, reach
-from gate.words import code, names
+from gate.system import files
+from gate.system.files import absolute
 
 
 def run(options: Options) -> Result:

@@ -4,23 +4,24 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 
-from gate import files, lockfile
+from gate.basics.patterns import Patterns
+from gate.basics.phrases import code, names
 from gate.commands.survey import Survey, open_project
 from gate.commands.verdict import Judge
-from gate.files import absolute
-from gate.findings import cannot
+from gate.engine.project import Project
 from gate.inventory.intake import saved_listing
 from gate.judge import drift
 from gate.judge.approve import approve
 from gate.judge.settle import in_order
 from gate.judge.view import View
-from gate.lockfile import Lock
-from gate.model import Record
-from gate.options import Options
-from gate.patterns import Patterns
-from gate.project import Project
-from gate.result import Result
-from gate.words import code, names
+from gate.lockfile import format1 as lockfile
+from gate.lockfile.format1 import Lock
+from gate.model.finding import cannot
+from gate.model.options import Options
+from gate.model.record import Record
+from gate.model.result import Result
+from gate.system import files
+from gate.system.files import absolute
 
 _PATIENCE = 10  # seconds for a URL that a runner cannot reach, and that this machine may not reach either
 _ONE_SIDE = "To repair it without that server, take one side (`git checkout --ours` on the lockfile), and lock again."

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from gate.basics.phrases import code
 from gate.commands.survey import Survey, open_project
 from gate.commands.verdict import coverage
 from gate.judge.settle import settle
-from gate.options import Options
-from gate.result import Result
-from gate.words import code
+from gate.model.options import Options
+from gate.model.result import Result
 
 
 def look(options: Options) -> Survey:

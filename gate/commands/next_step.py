@@ -1,8 +1,8 @@
 """The command that a failing report ends with."""
 
-from gate.catalog import rules
-from gate.options import Options
-from gate.result import Result
+from gate.model.options import Options
+from gate.model.result import Result
+from gate.rules.catalog import rules
 
 
 def with_next_step(result: Result, options: Options) -> Result:

@@ -8,21 +8,25 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from gate import policy
-from gate.findings import Finding, Stop, cannot
-from gate.hosts import launch
+from gate.basics.phrases import closest, code, names
+from gate.engine.project import Project
 from gate.hosts.interface import Config
 from gate.inventory import intake
 from gate.inventory.channel import Unavailable
 from gate.inventory.conversation import Listing
 from gate.inventory.pool import Job, Pool
 from gate.inventory.probe import Manner, redacted
-from gate.model import UNKNOWN, Inventory, Launch, Record, Server
-from gate.options import Options
-from gate.processes import User
-from gate.project import Project
+from gate.launch import prepare as launch
+from gate.launch.digests import digests
+from gate.model.finding import Finding, Stop, cannot
+from gate.model.item import UNKNOWN, Inventory
+from gate.model.launch import Launch
+from gate.model.options import Options
+from gate.model.record import Record
+from gate.model.server import Server
+from gate.policy import parsing as policy
 from gate.report import terminal
-from gate.words import closest, code, names
+from gate.system.processes import User
 
 if TYPE_CHECKING:
     from gate.judge.view import View
@@ -157,7 +161,9 @@ class Survey:
         from gate.judge.view import View  # not before the servers have started
 
         entry = self.project.policy.server(target.server.name)
-        return View(*target, entry, launch.digests(target.server, entry.launch), inventory, source)
+        return View(
+            *target, entry, digests(target.server.spec, entry.launch, target.config.variables), inventory, source
+        )
 
     def _view(self, target: Target, job: Job | None) -> View:
         server, record = target.server, self.record(target.key, target.server)

@@ -6,21 +6,23 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate import files
+from gate.basics.phrases import code, count, names
 from gate.commands.looking import look, shown
 from gate.commands.survey import Survey
 from gate.commands.verdict import Judge
 from gate.documents.edit import Editor, Refusal, spliced
 from gate.documents.excerpt import without_secrets
-from gate.findings import Finding, Stop, cannot
-from gate.hosts.interface import Config, Edit
+from gate.hosts.interface import Config
 from gate.judge import filters, forbid
 from gate.judge.view import View
-from gate.model import Outcome
-from gate.options import Options
-from gate.result import Result, Section
+from gate.model.edit import Edit
+from gate.model.finding import Finding, Stop, cannot
+from gate.model.options import Options
+from gate.model.result import Result, Section
+from gate.model.server import Outcome
 from gate.risk import RISKS
-from gate.words import code, count, names
+from gate.system import files
+from gate.system.tree import WorkTree
 
 
 class _Plan(NamedTuple):
@@ -119,7 +121,7 @@ def _rewrite(survey: Survey, path: Path, plans: Sequence[_Plan]) -> _Rewrite | N
         )
     content = new.encode(encoding)
     try:
-        reread = survey.project.load(path, lambda wanted: content if wanted == path else files.read(wanted))
+        reread = survey.project.load(path, WorkTree(survey.project.root, {path: content}))
     except Stop:
         reread = {}
     for plan in plans:
@@ -136,8 +138,8 @@ def _problem(plan: _Plan, config: Config | None) -> str | None:
     """Resolves the edited file, and holds it to the plan."""
     view = plan.view
     server = next((one for one in config.servers if one.name == view.server.name), None) if config else None
-    if not (config and server and view.inventory) or (server.written, server.platforms, server.runs) != (
-        view.server.written,
+    if not (config and server and view.inventory) or (server.spec, server.platforms, server.runs) != (
+        view.server.spec,
         view.server.platforms,
         True,
     ):

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gate.basics.phrases import code, count, names
 from gate.commands.looking import look, shown
 from gate.judge.view import View
-from gate.model import WRAPPED, Outcome
-from gate.options import Options
-from gate.result import Result, Section
+from gate.model.item import WRAPPED
+from gate.model.options import Options
+from gate.model.result import Result, Section
+from gate.model.server import Outcome
 from gate.risk import RISKS
-from gate.words import code, count, names
 
 _SOURCES = {"live": "listed live", "record": "from its record"}
 

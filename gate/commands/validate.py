@@ -2,9 +2,9 @@
 
 from gate.commands.survey import Survey, open_project
 from gate.commands.verdict import Judge
-from gate.findings import Stop
-from gate.options import Options
-from gate.result import Result
+from gate.model.finding import Stop
+from gate.model.options import Options
+from gate.model.result import Result
 
 
 def run(options: Options) -> Result:

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from gate.catalog import rules
+from gate.basics.phrases import code
 from gate.commands.next_step import with_next_step
 from gate.commands.survey import Survey
-from gate.findings import Finding
 from gate.judge import drift, forbid, review
 from gate.judge.settle import Waivers, in_order, settle
 from gate.judge.view import View
-from gate.lockfile import Lock
-from gate.policy import Waiver
-from gate.result import Coverage, Result
-from gate.words import code
+from gate.lockfile.format1 import Lock
+from gate.model.finding import Finding
+from gate.model.result import Coverage, Result
+from gate.policy.parsing import Waiver
+from gate.rules.catalog import rules
 
 if TYPE_CHECKING:
     from gate.commands.base import Base

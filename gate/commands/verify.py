@@ -3,20 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gate import __version__, files
+from gate import __version__
+from gate.basics.phrases import code, names
+from gate.basics.values import digest
 from gate.commands.survey import Survey, open_project
 from gate.commands.verdict import Judge, coverage
 from gate.commands.verify_steps import TITLES, Remark, Trial
-from gate.findings import Finding, Stop, cannot
 from gate.hosts.interface import Installation
 from gate.judge import drift
 from gate.judge.settle import in_order
 from gate.judge.view import View
-from gate.options import Options
+from gate.model.finding import Finding, Stop, cannot
+from gate.model.options import Options
+from gate.model.result import Result, Section
 from gate.report import terminal
-from gate.result import Result, Section
-from gate.values import digest
-from gate.words import code, names
+from gate.system import files
+from gate.system.tree import WorkTree
 
 
 def run(options: Options) -> Result:
@@ -80,7 +82,7 @@ def run(options: Options) -> Result:
 def _trials(survey: Survey, installation: Installation) -> Iterator[Trial]:
     project = survey.project
     for key, config in project.configs.items():
-        predicting = project.load(config.document.path, files.read, installation.release)[key]
+        predicting = project.load(config.document.path, WorkTree(project.root), installation.release)[key]
         servers = {server.name: server for server in predicting.servers}
         views = [view for view in survey.views if view.key == key and survey.selects(view.server.name)]
         predicted = {

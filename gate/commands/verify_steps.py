@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from gate.basics.patterns import Patterns
+from gate.basics.phrases import code, count, names, one_line
 from gate.commands.survey import Survey
-from gate.findings import Finding
 from gate.hosts.interface import Config, Experiment, Installation, Readback
 from gate.judge import definitions, drift, forbid
 from gate.judge.view import View
-from gate.model import WRAPPED, Outcome
-from gate.patterns import Patterns
-from gate.secrets import Redactor
-from gate.words import code, count, names, one_line
+from gate.model.finding import Finding
+from gate.model.item import WRAPPED
+from gate.model.server import Outcome
+from gate.secrets.redactor import Redactor
 
 TITLES = (
     "capture what the servers advertise",

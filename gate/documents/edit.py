@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from gate.tree import COMMENT, Document, Node, Place
-from gate.values import mapping
+from gate.basics.values import mapping
+from gate.model.document import COMMENT, Document, Node, Place
 
 _NOT_TEXT = r"(?i)y|n|yes|no|on|off|true|false|null"
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from gate.secrets import REFERENCE, credentials_in, names_credential, without_value
-from gate.tree import COMMENT, Document, Node, Place, Route
+from gate.model.document import COMMENT, Document, Node, Place, Route
+from gate.secrets.credentials import REFERENCE, credentials_in, names_credential, without_value
 
 _MASK = "\0"
 _WIDTH = 110

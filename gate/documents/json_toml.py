@@ -8,12 +8,13 @@ from typing import Any
 
 import tree_sitter
 
-from gate import files, limits
-from gate.documents import slips
-from gate.findings import Stop, cannot
-from gate.tree import Document, Node, Place
-from gate.values import depth
-from gate.words import code
+from gate.basics import limits
+from gate.basics.phrases import code
+from gate.basics.values import depth
+from gate.documents import pasting
+from gate.model.document import Document, Node, Place
+from gate.model.finding import Stop, cannot
+from gate.system import files
 
 
 def parse_json(path: Path, text: str, comments: bool) -> Document:
@@ -56,7 +57,7 @@ def parse_toml(path: Path, text: str) -> Document:
 
 def _invalid(path: Path, text: str, problem: str, offset: int, remedy: str) -> Stop:
     syntax, _, cause = problem.partition(": ")
-    cause, remedy, offset = slips.explained(text, cause, remedy, offset)
+    cause, remedy, offset = pasting.explained(text, cause, remedy, offset)
     place = Place(Document(path, text), span=(max(offset, 0), offset + 1))
     problem = f"{syntax}: {cause}" if cause else syntax
     return cannot(f"{code(files.shown(path))} is {'not valid ' + problem if text.strip() else 'empty'}", remedy, place)

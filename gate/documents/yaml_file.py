@@ -7,12 +7,13 @@ from typing import Any
 
 import yaml
 
-from gate import files, limits
-from gate.documents import slips
-from gate.findings import Stop, cannot
-from gate.tree import Document, Node, Place
-from gate.values import map_strings, mapping, sequence
-from gate.words import code
+from gate.basics import limits
+from gate.basics.phrases import code
+from gate.basics.values import map_strings, mapping, sequence
+from gate.documents import pasting
+from gate.model.document import Document, Node, Place
+from gate.model.finding import Stop, cannot
+from gate.system import files
 
 _TEMPLATE = r"\{\{-?\s|\{\{\.(?:Values|Release|Chart)|\{%-?\s|^\{\{\w+\}\}$"
 
@@ -146,7 +147,7 @@ def _documents(path: Path, text: str, source: str, shift: int) -> list[Document]
         elif re.search(r"[\[,:] *\$\{", text[max(0, offset - 80) : offset + 2]) and text[offset : offset + 1] == "{":
             remedy = 'inside `[ ]` or `{ }`, put a variable in quotes: "${NAME}"'
         else:
-            problem, remedy, offset = slips.explained(text, problem, remedy, offset)
+            problem, remedy, offset = pasting.explained(text, problem, remedy, offset)
         message = f"{code(files.shown(path))} is not valid YAML: {problem}"
         raise cannot(message, remedy, Place(unparsed, span=(offset, offset + 1))) from None
     return [Document(path, text, data, root) for data, root in zip(loaded, roots, strict=True) if data is not None]

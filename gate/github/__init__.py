@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gate.values import mapping
+from gate.basics.values import mapping
 
 
 def on_runner() -> bool:

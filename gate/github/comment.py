@@ -6,8 +6,8 @@ from typing import Any
 import httpx2
 
 from gate import github
-from gate.network import is_loopback
-from gate.values import digest
+from gate.basics.network import is_loopback
+from gate.basics.values import digest
 
 _PAGES = 100
 

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from gate import files
-from gate.files import absolute
-from gate.findings import Finding, cannot
-from gate.limits import MIB
+from gate.basics.limits import MIB
+from gate.basics.phrases import one_line, shorten
+from gate.model.finding import Finding, cannot
+from gate.model.result import Result
 from gate.report import common, markdown, safe
-from gate.result import Result
-from gate.words import one_line, shorten
+from gate.system import files
+from gate.system.files import absolute
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _PER_LEVEL = 10  # GitHub drops the rest

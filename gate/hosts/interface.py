@@ -5,19 +5,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from gate.files import Reader
-from gate.findings import Finding
-from gate.hosts.variables import Variables
-from gate.model import Inventory, Outcome, Reason, Server
-from gate.tree import Document, Place
-from gate.values import EMPTY
+from gate.basics.values import EMPTY
+from gate.hosts.powers import Scales
+from gate.launch.variables import Variables
+from gate.model.document import Document, Place
+from gate.model.edit import Edit
+from gate.model.finding import Finding
+from gate.model.item import Inventory, Kind
+from gate.model.server import Outcome, Reason, Server
+from gate.system.tree import Tree
 
 
 class Setting(NamedTuple):
     """What a config is read in the light of."""
 
     root: Path
-    read: Reader  # for side files: the work tree, or a commit
+    tree: Tree  # the work tree, or the base commit
     release: str | None
     environ: Mapping[str, str]
     stand_ins: Mapping[str, str]
@@ -27,14 +30,6 @@ class Resolved(NamedTuple):
     server: Server
     inventory: Inventory | None  # None where no server was asked
     outcomes: Sequence[Outcome]
-
-
-class Edit(NamedTuple):
-    """Keys to set in the mapping at `place`. None removes one."""
-
-    place: Place
-    values: Mapping[str, Any]
-    syntax: str = "yaml"  # or json, or toml
 
 
 class Config(ABC):
@@ -53,6 +48,8 @@ class Config(ABC):
     side_files: Sequence[Path] = ()  # other files that decide the list
     side_restrictions: Sequence[str] = ()  # what those forbid, each in words, for comparing with a base commit
 
+    scales: Scales = EMPTY  # what is known of the values of its servers' powers
+
     @abstractmethod
     def validate(self) -> Iterator[Finding]: ...
 
@@ -66,6 +63,26 @@ class Config(ABC):
     def review(self, resolved: Sequence[Resolved]) -> Iterator[Finding]:
         """Findings that only this host has."""
         return iter(())
+
+    def passes_on(self, server: Server, kind: Kind) -> bool:
+        """Whether a server's items of this kind reach the model."""
+        return True
+
+    def runs_unprompted(self, server: Server, outcome: Outcome) -> bool:
+        """Whether the committed settings let the agent call this tool with nobody asked."""
+        return False
+
+    def command_places(self, server: Server) -> list[Place]:
+        """Where the command and each of its arguments are written."""
+        return [server.place.at("command"), *(server.place.at("args", index) for index in range(len(server.spec.args)))]
+
+    def own_shells(self) -> Mapping[str, Place]:
+        """The platforms on which the host gives the agent a shell of its own."""
+        return EMPTY
+
+    def closing_platforms(self, allowed: Mapping[str, Sequence[str]]) -> Sequence[Edit]:
+        """The edits after which each server in `allowed` is on those of its platforms only. All else stays."""
+        return ()
 
     def platform_reasons(self, server: Server) -> list[Reason]:
         return []

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from gate.findings import Finding
-from gate.tree import Place
-from gate.values import mapping
-from gate.words import closest, code
+from gate.basics.phrases import closest, code
+from gate.basics.values import mapping
+from gate.model.document import Place
+from gate.model.finding import Finding
 
 # How any host, or a hopeful user, might spell a restriction. Compared without case or punctuation.
 _FILTER = (

@@ -4,15 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gate import schema
-from gate.findings import Finding
-from gate.hosts.interface import Config, Edit, Setting
+from gate.basics.phrases import code
+from gate.basics.values import mapping, sequence
+from gate.documents import schema
+from gate.hosts.interface import Config, Setting
 from gate.hosts.keys import unread_keys
-from gate.hosts.variables import Variables
-from gate.model import Entry, Inventory, Outcome, Reason, Server, Spec, Tool
-from gate.tree import Document, Place
-from gate.values import mapping, sequence
-from gate.words import code
+from gate.launch.variables import Variables
+from gate.model.document import Document, Place
+from gate.model.edit import Edit
+from gate.model.finding import Finding
+from gate.model.item import Inventory, Item
+from gate.model.launch import Spec
+from gate.model.server import Entry, Outcome, Reason, Server
 
 
 class TableConfig(Config):
@@ -40,12 +43,12 @@ class TableConfig(Config):
 
     def spec(self, name: str, keys: Mapping[str, Any]) -> Spec:
         url = next((keys[key] for key in self.url_keys if keys.get(key)), "")
-        cwd = str(keys.get("cwd") or "")
         return Spec(
             command=keys.get("command") or "",
             args=keys.get("args") or [],
             env=keys.get("env") or {},
-            cwd=cwd if cwd.startswith(("$", "~")) else str(self.workspace / cwd),
+            cwd=str(keys.get("cwd") or ""),
+            folder=self.workspace,
             url="" if keys.get("type") == "stdio" else url,
             headers=keys.get("headers") or {},
             transport="sse" if "sse" in (keys.get("type"), keys.get("transport")) else "http-or-sse",
@@ -55,7 +58,7 @@ class TableConfig(Config):
     def why_off(self, name: str, spec: Spec) -> Reason | None:
         return None
 
-    def why_hidden(self, server: Server, tool: Tool, name: str) -> Reason | None:
+    def why_hidden(self, server: Server, tool: Item, name: str) -> Reason | None:
         """For a tool that has passed the server's own lists."""
         return None
 
@@ -76,14 +79,11 @@ class TableConfig(Config):
         ]
         usable = len(tables) == 2 and isinstance(spec.args, list) and all(isinstance(text, str) for text in texts)
         has_token = usable and "authorization" in map(str.lower, spec.headers)
-        spec = spec._replace(signs_in_unasked=not has_token) if usable else Spec()
+        spec = spec._replace(client=spec.client._replace(signs_in_unasked=not has_token)) if usable else Spec()
         off = self.why_off(name, spec)
-        written = {key: keys[key] for key in self.launch_keys if keys.get(key)}
-        written |= {"env_of_settings": dict(spec.inherited)} if spec.inherited else {}
         return Server(
             name,
             place,
-            written | ({"transport": "sse"} if spec.transport == "sse" else {}),
             spec,
             off,
             broken=not (usable or off),

@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from gate import limits
+from gate.basics import limits
 
 Message = dict[str, Any]
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from time import monotonic
 from typing import Any, NamedTuple
 
-from gate import limits
+from gate.basics import limits
+from gate.basics.values import mapping
 from gate.inventory.channel import Channel, Closed, Message, Unavailable, over_limit
-from gate.model import AFTER_EMPTY_CURSOR, Spec
-from gate.secrets import Secret
-from gate.values import mapping
+from gate.model.item import AFTER_EMPTY_CURSOR
+from gate.model.launch import Spec
+from gate.secrets.redactor import Secret
 
 HANDSHAKE_VERSION = "2025-11-25"
 STATELESS_VERSION = "2026-07-28"
@@ -30,6 +31,7 @@ class Listing(NamedTuple):
     others: Mapping[str, list[Any]]  # resources, templates and prompts, if they were asked for
     log: str = ""  # the end of its stderr, not yet redacted
     issued: tuple[Secret, ...] = ()  # the tokens of a sign-in
+    instructions: str | None = None  # empty if it has none, and None in a saved answer that does not say
 
 
 class Refused(Unavailable):
@@ -42,7 +44,7 @@ class Refused(Unavailable):
 class Conversation:
     def __init__(self, channel: Channel, spec: Spec, deadline: float) -> None:
         self._channel, self._spec, self._deadline = channel, spec, deadline
-        self._client = {"name": spec.client, "version": "0.1.0"}
+        self._client = {"name": spec.client.name, "version": "0.1.0"}
         self._meta: Message = {}
         self._requests = 0
         self._changes = 0  # `list_changed` notifications so far
@@ -61,7 +63,7 @@ class Conversation:
         return Listing(capabilities, tools, others)
 
     def _greet(self) -> Mapping[str, Any]:
-        first, *later = self._spec.handshakes
+        first, *later = self._spec.client.handshakes
         try:
             return self._handshake(first)
         except Refused as refusal:
@@ -73,7 +75,7 @@ class Conversation:
             raise
 
     def _handshake(self, method: str) -> Mapping[str, Any]:
-        declared = dict(self._spec.capabilities)
+        declared = dict(self._spec.client.capabilities)
         if method == "initialize":
             self._meta = {}
             hello = {"protocolVersion": HANDSHAKE_VERSION, "capabilities": declared, "clientInfo": self._client}
@@ -154,7 +156,7 @@ class Conversation:
             self._changes += 1
         elif isinstance(method, str) and "id" in message:
             answers: Message = {"ping": {}, "elicitation/create": {"action": "decline"}}
-            if "roots" in self._spec.capabilities:
+            if "roots" in self._spec.client.capabilities:
                 answers["roots/list"] = {"roots": []}
             refusal = {"error": {"code": _NO_SUCH_METHOD, "message": "mcp-gate only lists tools"}}
             reply = {"result": answers[method]} if method in answers else refusal

@@ -4,7 +4,7 @@ import json
 import re
 from collections import deque
 
-from gate import limits
+from gate.basics import limits
 from gate.inventory.channel import Message, Unavailable, over_limit
 
 

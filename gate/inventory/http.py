@@ -16,15 +16,15 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from gate import limits
+from gate.basics import limits
+from gate.basics.network import is_loopback
+from gate.basics.values import mapping
 from gate.inventory import http_errors
 from gate.inventory.channel import Closed, Message, Unavailable, too_much_output
 from gate.inventory.conversation import HANDSHAKE_VERSION, STATELESS_VERSION
 from gate.inventory.framing import admitted
-from gate.model import Spec
-from gate.network import is_loopback
-from gate.secrets import Secret
-from gate.values import mapping
+from gate.model.launch import Spec
+from gate.secrets.redactor import Secret
 
 logging.disable()  # the libraries log URLs and what servers send
 

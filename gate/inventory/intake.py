@@ -4,15 +4,17 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from gate import files, limits
-from gate.findings import cannot
+from gate.basics import limits
+from gate.basics.phrases import code
+from gate.basics.values import depth, mapping
 from gate.inventory.channel import Unavailable, over_limit
 from gate.inventory.conversation import Listing
 from gate.inventory.framing import whole_characters
-from gate.model import UNKNOWN, WRAPPED, Inventory, Launch, Tool, in_stable_order
-from gate.secrets import Redactor, Secret
-from gate.values import depth, mapping
-from gate.words import code
+from gate.model.finding import cannot
+from gate.model.item import UNKNOWN, WRAPPED, Inventory, Item, in_stable_order
+from gate.model.launch import Launch
+from gate.secrets.redactor import Redactor, Secret
+from gate.system import files
 
 
 class _Scrubber:
@@ -23,26 +25,26 @@ class _Scrubber:
             one for one in secrets if one.credential and one.value not in public and len(one.value) >= 8
         ]
 
-    def safe(self, tool: Tool) -> Tool:
+    def safe(self, tool: Item) -> Item:
         if tool.text.count(b"{") + tool.text.count(b"[") > limits.NESTING and depth(tool.definition) > limits.NESTING:
             raise over_limit(f"JSON nested more than {limits.NESTING} deep")
         if leaked := next((secret for secret in self._credentials if secret.value in tool.name), None):
             cause = f"a tool's name has the value of {code(leaked.placeholder)} in it, and names are stored as they are"
             raise Unavailable(cause, "give the server a dummy value where the gate runs")
         if self._redactor.may_be_in(tool.text.decode()):
-            return Tool.of(self._redactor.fields(tool.definition), tool.page)
+            return Item.of(self._redactor.fields(tool.definition), tool.page)
         return tool
 
 
-def inventory_of(listing: Listing, launch: Launch, recorded: Iterable[Tool]) -> Inventory:
+def inventory_of(listing: Listing, launch: Launch, recorded: Iterable[Item]) -> Inventory:
     """A definition that the lockfile already has, to the letter, needs no more work."""
     known = {tool.text: tool for tool in recorded}
     scrubber = None
-    tools: dict[bytes, Tool] = {}
+    tools: dict[bytes, Item] = {}
     for definition, page in listing.tools:
         if not isinstance(definition, dict) or not isinstance(definition.get("name"), str):
             raise Unavailable("it lists a tool that has no name", "report it to the server's makers")
-        tool = Tool.of(definition, page)
+        tool = Item.of(definition, page)
         if same := known.get(tool.text):
             tool = same if same.page == page else tool
         else:

@@ -7,7 +7,7 @@ import httpx2
 from mcp.client.oauth import BrowserAuth, Discovery, OAuthSteps, RegisteredClient, ServerSettings, StepContext
 
 from gate.inventory.http import client
-from gate.model import Spec
+from gate.model.launch import Spec
 
 
 class _Steps(OAuthSteps):

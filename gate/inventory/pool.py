@@ -6,12 +6,12 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
+from gate.basics.values import canonical
 from gate.inventory.channel import Unavailable
 from gate.inventory.conversation import Listing
 from gate.inventory.probe import Manner, probe
-from gate.model import Launch
-from gate.processes import Processes, User
-from gate.values import canonical
+from gate.model.launch import Launch
+from gate.system.processes import Processes, User
 
 _M_ARENA_MAX = -8
 
@@ -38,9 +38,7 @@ class Pool:
 
     def add(self, launch: Launch) -> Job:
         """Servers that would be asked the same question in the same way share one job."""
-        spec = launch.spec._replace(
-            client="", timeout=0, signs_in_unasked=False, inherited={}, capabilities=dict(launch.spec.capabilities)
-        )
+        spec = launch.spec._replace(inherited={})
         key = canonical([spec, launch.missing])
         if key not in self._jobs:
             self._jobs[key] = job = Job(launch)
@@ -66,7 +64,7 @@ class Pool:
         """After `close`, one at a time: the user's browser is no server's child, and must outlive the run."""
         for job in self._jobs.values() if self._manner.may_sign_in else ():
             spec = job.launch.spec
-            if job not in self._sign_ins and spec.signs_in_unasked and getattr(job.result, "status", 0) == 401:
+            if job not in self._sign_ins and spec.client.signs_in_unasked and getattr(job.result, "status", 0) == 401:
                 job.launch = job.launch._replace(spec=spec._replace(oauth={}))
                 self._sign_ins.append(job)
         for job in self._sign_ins:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from time import monotonic, sleep
 from typing import NamedTuple
 
+from gate.basics.phrases import code, names, one_line, shorten
 from gate.inventory.channel import Unavailable
 from gate.inventory.conversation import Conversation, Listing
 from gate.inventory.stdio import Stdio
-from gate.model import Launch, Spec
-from gate.processes import Processes
-from gate.secrets import Redactor, Secret
-from gate.words import code, names, one_line, shorten
+from gate.model.launch import Launch, Spec
+from gate.secrets.redactor import Redactor, Secret
+from gate.system.processes import Processes
 
 _RETRY_PAUSES = (0.2, 0.6)
 _SIGN_IN_SECONDS = 300

@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
-from gate import limits
+from gate.basics import limits
 from gate.inventory.channel import Closed, Message, Unavailable, too_much_output
 from gate.inventory.framing import Lines
-from gate.model import Spec
-from gate.processes import Processes
+from gate.model.launch import Spec
+from gate.system.processes import Processes
 
 _LOG_BYTES = 64 * 1024
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 
+from gate.basics.patterns import Patterns
 from gate.judge import definitions
 from gate.judge.collisions import listed_twice
 from gate.judge.drift import approved_definitions
 from gate.judge.view import View
-from gate.model import Record, Tool
-from gate.patterns import Patterns
+from gate.model.item import Item
+from gate.model.record import Record
 
 
 def approve(
@@ -49,7 +50,7 @@ def approve(
     return Record(now.toolset, platforms, approved, now.launch, inventory, superseded, tuple(sorted(view.unseen)))
 
 
-def _steady(tool: Tool, recorded: Tool | None, waived: bool) -> Tool:
+def _steady(tool: Item, recorded: Item | None, waived: bool) -> Item:
     """A difference that would not fail a check does not rewrite the lockfile either."""
     return (
         recorded._replace(page=tool.page) if recorded and (waived or not definitions.changes(recorded, tool)) else tool

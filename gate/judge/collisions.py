@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gate.findings import Finding
+from gate.basics.phrases import code
 from gate.judge.view import View
-from gate.model import Outcome
-from gate.words import code
+from gate.model.finding import Finding
+from gate.model.server import Outcome
 
 
 def listed_twice(view: View) -> set[str]:

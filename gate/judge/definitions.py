@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gate.findings import ABSENT, Change
-from gate.model import Tool
-from gate.values import canonical
+from gate.basics.values import canonical
+from gate.model.finding import ABSENT, Change
+from gate.model.item import Item
 
 KINDS = ("parameter", "hint", "output", "other", "wording")  # what a reviewer should read first comes first
 
@@ -17,7 +17,7 @@ _NAMED_CHILDREN = ("properties", "$defs", "definitions", "patternProperties")
 _DATA = ("default", "const", "enum", "examples")
 
 
-def changes(before: Tool, after: Tool) -> tuple[Change, ...]:
+def changes(before: Item, after: Item) -> tuple[Change, ...]:
     if before.text == after.text:
         return ()
     found = [

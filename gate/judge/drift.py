@@ -3,17 +3,19 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from gate.findings import Finding
+from gate.basics.phrases import code, count, names
 from gate.judge import definitions
 from gate.judge.view import View
-from gate.model import Outcome, Record, Tool
-from gate.words import code, count, names
+from gate.model.finding import Finding
+from gate.model.item import Item
+from gate.model.record import Record
+from gate.model.server import Outcome
 
 APPROVE = "if that is meant, run `mcp-gate lock` and commit the lockfile"
 _LIST_AGAIN = "run `mcp-gate lock` on a machine that can reach it"
 
 
-def approved_definitions(record: Record) -> dict[str, Tool]:
+def approved_definitions(record: Record) -> dict[str, Item]:
     return {tool.name: tool for tool in (*record.inventory.tools, *record.superseded)}
 
 
@@ -80,7 +82,7 @@ def _tools_and_platforms(view: View, before: Record | None, after: Record) -> It
             message = f"{code(outcome.original)} is a new tool of {server}, and registers as {code(name)}"
             place = listed_at.get(outcome.original, view.server.place)
             yield view.about(outcome, "new-tool", message, f"filter it out or, {APPROVE}", place=place)
-        elif tool and (changes := definitions.changes(old.get(tool.name) or Tool.of({"name": tool.name}), tool)):
+        elif tool and (changes := definitions.changes(old.get(tool.name) or Item.of({"name": tool.name}), tool)):
             message = f"{code(original)} of {server} changed in {names((change.field for change in changes), 3)}"
             yield view.about(_outcome(view, name, original, tool), "changed-tool", message, APPROVE, changes=changes)
     removed = [(name, original) for name, original in approved.items() if name not in after.approved]
@@ -102,9 +104,9 @@ def _tools_and_platforms(view: View, before: Record | None, after: Record) -> It
         yield view.finding("new-platform", f"{server} now reaches {names(gained, 8)}", APPROVE, place=place)
 
 
-def _outcome(view: View, name: str, original: str | None, tool: Tool | None) -> Outcome:
+def _outcome(view: View, name: str, original: str | None, tool: Item | None) -> Outcome:
     if original is not None:
-        return Outcome(name, original, tool or Tool.of({"name": original}))
+        return Outcome(name, original, tool or Item.of({"name": original}))
     return next(
         (one for one in reversed(view.outcomes) if one.name == name and not one.tool), Outcome(name, name, None)
     )
@@ -118,7 +120,7 @@ def _filtered(view: View, record: Record | None) -> Iterator[Finding]:
             yield view.about(outcome, "filtered-tool", message, "run `mcp-gate lock` to record it")
 
 
-def unstable(view: View, again: Sequence[Tool], unwaived: Callable[[Finding], Finding | None]) -> Iterator[Finding]:
+def unstable(view: View, again: Sequence[Item], unwaived: Callable[[Finding], Finding | None]) -> Iterator[Finding]:
     """Compares two listings of one run."""
     second, server = {tool.name: tool for tool in again}, view.server.name
     for outcome in view.registered:

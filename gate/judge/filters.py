@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from gate.findings import Finding
+from gate.basics.patterns import Patterns, is_pattern
+from gate.basics.phrases import closest, code, names
 from gate.judge.forbid import banning, bans_of
 from gate.judge.view import View
-from gate.model import Entry, matcher
-from gate.patterns import Patterns, is_pattern
-from gate.policy import Policy
+from gate.model.finding import Finding
+from gate.model.server import Entry, matcher
+from gate.policy.parsing import Policy
 from gate.risk import DANGEROUS
-from gate.words import closest, code, names
 
 _TIGHTEN = "`mcp-gate tighten` writes a list of names"
 _SAMPLE = 300  # a warning needs only examples

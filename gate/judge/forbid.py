@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from gate.findings import Finding
+from gate.basics.patterns import Patterns
+from gate.basics.phrases import code
+from gate.basics.values import EMPTY
 from gate.judge.view import View
-from gate.lockfile import Lock
-from gate.model import NO_TOOL, Inventory, Outcome, Record, Tool
-from gate.patterns import Patterns
-from gate.policy import Forbid, Policy
-from gate.tree import Place
-from gate.values import EMPTY
-from gate.words import code
+from gate.lockfile.format1 import Lock
+from gate.model.document import Place
+from gate.model.finding import Finding
+from gate.model.item import Inventory, Item
+from gate.model.record import Record
+from gate.model.server import NO_TOOL, Outcome
+from gate.policy.parsing import Forbid, Policy
 
 
 class Ban(NamedTuple):
@@ -20,7 +22,7 @@ class Ban(NamedTuple):
     place: Place
     corrections: Mapping[str, str]
     of_base: bool = False
-    known: Mapping[str, Tool] = EMPTY  # the base's definitions: rewording a tool does not lift its ban
+    known: Mapping[str, Item] = EMPTY  # the base's definitions: rewording a tool does not lift its ban
 
 
 @cache
@@ -107,7 +109,7 @@ def forbidden(view: View, bans: Sequence[Ban]) -> Iterator[Finding]:
             elif why.startswith("is of class"):
                 remedy += f". If the class is wrong, correct it under {code(f'servers.{view.server.name}.risks')}"
             subject = (
-                outcome if registers or outcome.tool else outcome._replace(tool=Tool.of({"name": outcome.original}))
+                outcome if registers or outcome.tool else outcome._replace(tool=Item.of({"name": outcome.original}))
             )
             place = entries[outcome.original].place if outcome.original in entries else view.server.place
             yield view.about(subject, "forbidden-tool", message, remedy, place=place, why=verdict)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gate.findings import Finding
-from gate.hosts.launch import settings
+from gate.basics.phrases import code
 from gate.judge.view import View
-from gate.secrets import credentials_in
-from gate.words import code
+from gate.launch.prepare import settings
+from gate.model.finding import Finding
+from gate.secrets.credentials import credentials_in
 
 # The flags that take a value, other than those whose value is the package. Container engines have too many, so
 # theirs are told by the flags that take none.
@@ -31,7 +31,7 @@ def review(view: View) -> Iterator[Finding]:
     if not spec.url and (package := _unpinned([spec.command, *spec.args])):
         what, remedy = package
         yield view.finding("unpinned-server", f"{name} runs {what}", remedy, place=server.place.at("args"))
-    for route, text, key in settings(server.written):
+    for route, text, key in settings(server.place.data):
         place = server.place.at(*route).value
         # `bearer_token_env_var` and the like hold a variable's name, and a path leads to a credential kept elsewhere.
         literal = [value for value in credentials_in(text, key) if len(value) > 3 and value[0] not in "/~."]
@@ -50,7 +50,7 @@ def review(view: View) -> Iterator[Finding]:
 
 
 def _is_public(url: str) -> bool:
-    from gate.network import is_public
+    from gate.basics.network import is_public
 
     return is_public(url)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import date
 
-from gate.catalog import rules
-from gate.findings import Finding
-from gate.policy import Forbid, Policy, ServerPolicy, Waiver
-from gate.tree import Place
-from gate.words import code, names
+from gate.basics.phrases import code, names
+from gate.model.document import Place
+from gate.model.finding import Finding
+from gate.policy.parsing import Forbid, Policy, ServerPolicy, Waiver
+from gate.rules.catalog import rules
 
 _STRICTNESS = ("off", "info", "warning", "error")
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gate.findings import Finding
+from gate.basics.phrases import closest, code, names
 from gate.hosts.interface import Config, Resolved
 from gate.judge import collisions, filters, launches, wording
 from gate.judge.view import View
-from gate.model import Record
-from gate.policy import Policy
-from gate.secrets import without_value
-from gate.words import closest, code, names
+from gate.model.finding import Finding
+from gate.model.record import Record
+from gate.policy.parsing import Policy
+from gate.secrets.credentials import without_value
 
 
 def validate(configs: Mapping[str, Config]) -> Iterator[Finding]:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from fnmatch import fnmatchcase
 
-from gate.catalog import rules
-from gate.findings import Finding
+from gate.basics.phrases import closest, code
 from gate.judge.definitions import weight
-from gate.policy import Policy, Waiver
+from gate.model.finding import Finding
+from gate.policy.parsing import Policy, Waiver
 from gate.risk import RISKS
-from gate.words import closest, code
+from gate.rules.catalog import rules
 
 SEVERITIES = ("error", "warning", "info")
 

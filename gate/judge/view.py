@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from gate.findings import Finding, Subject
 from gate.hosts.interface import Config
-from gate.model import NO_TOOL, Entry, Inventory, Outcome, Record, Server, Tool, matcher
-from gate.policy import ServerPolicy
+from gate.model.document import Place
+from gate.model.finding import Finding, Subject
+from gate.model.item import Inventory, Item
+from gate.model.record import Record
+from gate.model.server import NO_TOOL, Entry, Outcome, Server, matcher
+from gate.policy.parsing import ServerPolicy
 from gate.risk import Assessment, Classifier
-from gate.tree import Place
 
 
 class View:
@@ -71,7 +73,7 @@ class View:
     def _classifier(self) -> Classifier:
         return Classifier([tool.definition for tool in self.inventory.tools] if self.inventory else [])
 
-    def assess(self, original: str, tool: Tool | None, corrections: Mapping[str, str] | None = None) -> Assessment:
+    def assess(self, original: str, tool: Item | None, corrections: Mapping[str, str] | None = None) -> Assessment:
         """`tool` is None for a wrapper, or for a name that is not advertised."""
         if corrected := (self.policy.risks if corrections is None else corrections).get(original):
             return Assessment(corrected, "the policy says so")

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from gate.findings import Finding
+from gate.basics.phrases import HIDDEN, JOINERS, code, one_line
+from gate.basics.values import mapping, strings
 from gate.judge.drift import approved_definitions
 from gate.judge.view import View
-from gate.model import Outcome, Record, Tool
-from gate.values import mapping, strings
-from gate.words import HIDDEN, JOINERS, code, one_line
+from gate.model.finding import Finding
+from gate.model.item import Item
+from gate.model.record import Record
+from gate.model.server import Outcome
 
 # A joiner has work to do only beside a letter of another script or an emoji, and never many in a row.
 _INVISIBLE = rf"[{HIDDEN}]|(?<![^\x00-\x7f])[{JOINERS}](?![^\x00-\x7f{JOINERS}])|[{JOINERS}]{{3}}"
@@ -71,7 +73,7 @@ def review(view: View, known: Record | None) -> Iterator[Finding]:
             yield view.about(outcome, "gateway-tool", message, "filter it out, or restrict the server itself")
 
 
-def _invisible(view: View, outcome: Outcome, tool: Tool) -> Iterator[Finding]:
+def _invisible(view: View, outcome: Outcome, tool: Item) -> Iterator[Finding]:
     suspect = b"\x7f" in tool.text if tool.text.isascii() else re.search(f"[{HIDDEN}{JOINERS}]", tool.text.decode())
     if not (suspect or re.search(rb"\\[ub]", tool.text)):
         return
@@ -88,7 +90,7 @@ def _invisible(view: View, outcome: Outcome, tool: Tool) -> Iterator[Finding]:
             return
 
 
-def _orders(view: View, outcome: Outcome, tool: Tool, old: Tool | None) -> Iterator[Finding]:
+def _orders(view: View, outcome: Outcome, tool: Item, old: Item | None) -> Iterator[Finding]:
     lowered = tool.text.decode().lower().replace("\\n", " ")
     patterns = [pattern for words, pattern in _ORDERS.items() if any(word in lowered for word in words)]
     before = {" ".join(text.split()).lower() for _, text in strings(old.definition)} if old and patterns else set()
@@ -107,7 +109,7 @@ def _orders(view: View, outcome: Outcome, tool: Tool, old: Tool | None) -> Itera
                 return
 
 
-def _invokes_tools(tool: Tool) -> bool:
+def _invokes_tools(tool: Item) -> bool:
     parameters = mapping(mapping(tool.definition.get("inputSchema")).get("properties"))
     kinds = set(map(_role, parameters))
     if "tool" not in kinds or not ("arguments" in kinds or "tools" in parameters):

@@ -9,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate import files
-from gate.findings import ABSENT, Change, Finding
-from gate.result import Result
-from gate.words import code, count, names, shorten
+from gate.basics.phrases import code, count, names, shorten
+from gate.model.finding import ABSENT, Change, Finding
+from gate.model.result import Result
+from gate.system import files
 
 # The rules whose findings are shown as a table of tools: what one is called, and its mark.
 TOOL_RULES = {

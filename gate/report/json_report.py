@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from gate.findings import ABSENT, Finding
+from gate.model.finding import ABSENT, Finding
+from gate.model.result import Result
 from gate.report import common, safe
-from gate.result import Result
 
 
 def render(result: Result) -> str:

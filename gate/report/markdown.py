@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from gate.findings import ABSENT, Change, Finding
+from gate.basics.phrases import count, names, one_line, shorten
+from gate.model.finding import ABSENT, Change, Finding
+from gate.model.result import Result, Section
 from gate.report import common
 from gate.report.common import TOOL_RULES
 from gate.report.safe import prose, span, verbatim
-from gate.result import Result, Section
 from gate.risk import DANGEROUS
-from gate.words import count, names, one_line, shorten
 
 _MARKS = {"pass": "✅", "fail": "❌", "error": "🛑"}
 

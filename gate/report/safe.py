@@ -2,7 +2,7 @@
 
 import re
 
-from gate.words import UNPRINTABLE
+from gate.basics.phrases import UNPRINTABLE
 
 _PLAIN_WORD = r"""[("']?[^\W_]+(?:['/-][^\W_]+)*[)"']?[.,;:!?…]?|[-–—+…]"""  # noqa: RUF001
 _REFERENCE = r"(?i)\W*(?:gh-\d+|[0-9a-f]{7,40})\W*"  # GitHub links these too

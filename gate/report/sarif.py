@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import quote
 
 from gate import __version__
-from gate.catalog import rules
-from gate.findings import Finding
+from gate.basics.values import digest
+from gate.model.finding import Finding
+from gate.model.result import Result
 from gate.report import common, safe
-from gate.result import Result
-from gate.values import digest
+from gate.rules.catalog import rules
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _MOST_RESULTS = 5_000  # all that GitHub shows of one run

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .evidence import Server, collect, description, hint
-from .words import MAX_NAME, name_words, vocabulary
+from .evidence import ServerProfile, collect, description, hint
+from .lexicon import MAX_NAME, name_words, vocabulary
 
 RISKS: tuple[str, ...] = ("execute", "credential", "admin", "payment", "delete", "unknown", "write", "read")
 DANGEROUS: frozenset[str] = frozenset(RISKS) - {"read", "write"}
@@ -29,7 +29,7 @@ class Classifier:
         return Assessment(*min(collect(tool, self._server), key=lambda evidence: RISKS.index(evidence[0])))
 
     @cached_property
-    def _server(self) -> Server:
+    def _server(self) -> ServerProfile:
         # An even sample tells the domain of a vast catalog as well as all of it would.
         tools = sorted(self._tools, key=lambda tool: str(tool.get("name")))[:: len(self._tools) // _SAMPLE + 1]
         known, count = vocabulary(), len(tools)
@@ -61,4 +61,4 @@ class Classifier:
         }
         prefix = next((word for word, uses in firsts.items() if uses > 2 and uses * 2 > count), "")
         blanket = count > 4 and all(hint(tool, "destructiveHint") is True for tool in tools)
-        return Server(prefix, context, count < 5 or ordinary * 3 >= count, blanket)
+        return ServerProfile(prefix, context, count < 5 or ordinary * 3 >= count, blanket)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from .words import Words, vocabulary
+from .lexicon import Words, vocabulary
 
 Evidence = tuple[str, str]  # a class, and the clause that explains it
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .actions import Evidence, heads_of, name_verbs, sentence_verbs, weigh
+from .lexicon import MAX_NAME, Words, name_words, prose_words, vocabulary
 from .parameters import from_parameters
-from .words import MAX_NAME, Words, name_words, prose_words, vocabulary
 
 MAX_DESCRIPTION = 2000
 
@@ -16,7 +16,7 @@ _LEAD_IN = re.compile(r"[\W\d]*(?:(?:[\w -]{1,20}\]|[\w ]{1,20} \||(?:Purpose|[A
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 
 
-class Server(NamedTuple):
+class ServerProfile(NamedTuple):
     """What a server's tools, taken together, say about each of them."""
 
     prefix: str
@@ -35,7 +35,7 @@ def hint(tool: Mapping[str, Any], key: str) -> object:
     return hints.get(key) if isinstance(hints, Mapping) else None
 
 
-def collect(tool: Mapping[str, Any], server: Server) -> list[Evidence]:
+def collect(tool: Mapping[str, Any], server: ServerProfile) -> list[Evidence]:
     """All the evidence, the plainest first. There is always some."""
     known = vocabulary()
     name = name_words(tool["name"][:MAX_NAME])
@@ -90,7 +90,9 @@ def _is_noun(verb: str, name: Words, reading: str, what: Words) -> bool:
     return named and (reading in name or known.forms.get(name[-1]) in known.sets["information"])
 
 
-def _from_opening(verbs: list[str], rest: Words, name: Words, named: list[str], server: Server) -> Iterator[Evidence]:
+def _from_opening(
+    verbs: list[str], rest: Words, name: Words, named: list[str], server: ServerProfile
+) -> Iterator[Evidence]:
     known = vocabulary()
     sets = known.sets
     reads = all(known.verbs[verb] == "read" for verb in named)
@@ -110,7 +112,9 @@ def _from_opening(verbs: list[str], rest: Words, name: Words, named: list[str], 
                 yield item
 
 
-def _from_change(verbs: list[str], name: Words, opening: Words, rest: Words, server: Server) -> Iterator[Evidence]:
+def _from_change(
+    verbs: list[str], name: Words, opening: Words, rest: Words, server: ServerProfile
+) -> Iterator[Evidence]:
     """Signs that a change is more than a `write`. The graver the server's domain, the less excuses it."""
     known = vocabulary()
     sets = known.sets
@@ -144,7 +148,7 @@ def _from_asides(opening: Words, doubtful: bool) -> Iterator[Evidence]:
             yield known.verbs[verb], f'its description has the verb "{verb}"'
 
 
-def _exposed(name: Words, opening: Words, reads: bool, server: Server) -> Iterator[Evidence]:
+def _exposed(name: Words, opening: Words, reads: bool, server: ServerProfile) -> Iterator[Evidence]:
     """Secrets that come along with what a tool reads or changes."""
     known = vocabulary()
     for noun in map(known.forms.get, name if known.sets["judging"].isdisjoint(name) else ()):
@@ -168,7 +172,7 @@ def _opens_with_own_verb(name: Words, opening: Words) -> bool:
     return opening[0] == f"{name[0]}s" or (opening[0] == name[0] and opening[1] in vocabulary().sets["articles"])
 
 
-def _from_details(text: str, name: Words, reads: bool, server: Server) -> Iterator[Evidence]:
+def _from_details(text: str, name: Words, reads: bool, server: ServerProfile) -> Iterator[Evidence]:
     """Dangerous actions further into a description: "Also deletes it", or a list of operations."""
     known = vocabulary()
     if reads and known.admissions.isdisjoint(text.lower().replace(",", " ").replace(".", " ").split()):

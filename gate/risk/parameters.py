@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from .actions import Evidence, name_verbs, weigh
-from .words import MAX_NAME, Words, name_words, prose_words, vocabulary
+from .lexicon import MAX_NAME, Words, name_words, prose_words, vocabulary
 
 MAX_NODES = 5000
 MAX_OPTIONS = 500

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from gate import files, git
 from gate.scaffold.github_files import ON_GITHUB
+from gate.system import files, git
 
 _WORKFLOWS = ".github/"
 _Rule = tuple[str, tuple[str, ...]]  # a pattern and its owners

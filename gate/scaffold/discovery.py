@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from gate import files, git, limits
+from gate.basics import limits
 from gate.hosts import host_for
+from gate.system import files, git
 
 _NOT_OURS = {".git", "node_modules", "__pycache__", "site-packages", ".venv", "venv", ".tox", "vendor"}
 

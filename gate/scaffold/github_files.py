@@ -7,9 +7,9 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from gate import git
-from gate.findings import cannot
-from gate.words import code
+from gate.basics.phrases import code
+from gate.model.finding import cannot
+from gate.system import git
 
 _TEMPLATES = {
     "check.yml": "workflows/mcp-gate.yml",

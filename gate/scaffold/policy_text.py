@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from gate.words import one_line
+from gate.basics.phrases import one_line
 
 
 def _scalar(text: str) -> str:

@@ -7,17 +7,21 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from gate import files, schema
+from gate.basics.patterns import Patterns
+from gate.basics.phrases import closest, code
+from gate.basics.values import canonical, digest, map_strings, mapping, sequence
+from gate.documents import schema
 from gate.documents.json_toml import parse_json
-from gate.findings import Finding, cannot
-from gate.hosts.interface import Edit, Resolved, Setting
+from gate.hosts.interface import Resolved, Setting
 from gate.hosts.table import TableConfig
-from gate.hosts.variables import WITH_DEFAULTS, Portable
-from gate.model import Outcome, Reason, Server, Spec, Tool
-from gate.patterns import Patterns
-from gate.tree import Document
-from gate.values import canonical, digest, map_strings, mapping, sequence
-from gate.words import closest, code
+from gate.launch.variables import WITH_DEFAULTS, Portable
+from gate.model.document import Document
+from gate.model.edit import Edit
+from gate.model.finding import Finding, cannot
+from gate.model.item import Item
+from gate.model.launch import Spec
+from gate.model.server import Outcome, Reason, Server
+from gate.system import files
 
 _RESERVED = ("workspace", "computer-use", "claude-in-chrome", "Claude Preview", "Claude Browser")
 _LONGEST_NAME = 128
@@ -51,7 +55,7 @@ class ClaudeCodeConfig(TableConfig):
     def prepare(self) -> None:
         self.provided[_PROJECT] = str(self.workspace)
         path = self.workspace / ".claude" / "settings.json"
-        content = self.setting.read(path)
+        content = self.setting.tree.read(path)
         self.settings = Document(path, "") if content is None else parse_json(path, files.decode(path, content), False)
         env = {key: str(value) for key, value in mapping(self.settings.at("env").data).items() if value != ""}
         self._env = env
@@ -129,7 +133,7 @@ class ClaudeCodeConfig(TableConfig):
     def registered_name(self, server: Server, tool: str) -> str:
         return f"mcp__{_safe(server.name)}__{_safe(tool)}"
 
-    def why_hidden(self, server: Server, tool: Tool, name: str) -> Reason | None:
+    def why_hidden(self, server: Server, tool: Item, name: str) -> Reason | None:
         if matches := self._denied.matching(name):
             rule = self._rule_of[matches[0]]
             return Reason("filter", f"the deny rule {code(rule)} hides it", self.rules[rule])

@@ -7,12 +7,14 @@ from functools import cached_property
 from hashlib import sha1
 from typing import Any
 
-from gate.findings import Finding
+from gate.basics.phrases import code, names
+from gate.basics.values import mapping, sequence
 from gate.hosts.table import TableConfig
-from gate.hosts.variables import Portable
-from gate.model import Outcome, Reason, Server, Spec, Tool
-from gate.values import mapping, sequence
-from gate.words import code, names
+from gate.launch.variables import Portable
+from gate.model.finding import Finding
+from gate.model.item import Item
+from gate.model.launch import Spec
+from gate.model.server import Outcome, Reason, Server
 
 _LONGEST_NAME = 128
 _STDIO_KEYS = ("command", "args", "env", "env_vars", "cwd")
@@ -71,7 +73,7 @@ class CodexConfig(TableConfig):
         switch = self.document.at(self.section, name, "enabled")
         return Reason("server", "it is turned off", switch) if switch.data is False else None
 
-    def why_hidden(self, server: Server, tool: Tool, name: str) -> Reason | None:
+    def why_hidden(self, server: Server, tool: Item, name: str) -> Reason | None:
         audience = mapping(mapping(tool.definition.get("_meta")).get("ui")).get("visibility")
         hidden = isinstance(audience, list) and "model" not in audience
         return Reason("filter", "its own metadata keeps it from the model") if hidden else None

@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gate.basics.phrases import code
+from gate.basics.values import mapping, sequence
 from gate.documents.json_toml import parse_json
-from gate.findings import Finding
 from gate.hosts.interface import Resolved, Setting
 from gate.hosts.keys import unread_keys
 from gate.hosts.table import TableConfig
-from gate.hosts.variables import WITH_DEFAULTS, env_file
-from gate.model import Entry, Reason, Server, Spec, Tool
-from gate.tree import Place
-from gate.values import mapping, sequence
-from gate.words import code
+from gate.launch.variables import WITH_DEFAULTS, env_file
+from gate.model.document import Place
+from gate.model.finding import Finding
+from gate.model.item import Item
+from gate.model.launch import Spec
+from gate.model.server import Entry, Reason, Server
 
 _WITH_ARGUMENTS = ("includeTools", "core", "allowed")  # these may name a tool as `name(arguments)`
 
@@ -49,7 +51,7 @@ class GeminiConfig(TableConfig):
             return {entry.text: entry.place for entry in self.entries(self.document.at(*route)) or ()}
 
         own, shared = (self.workspace / name for name in (".gemini/.env", ".env"))
-        self.provided |= env_file(own if own.is_file() else shared, self.setting.read, self.setting.environ)
+        self.provided |= env_file(own if own.is_file() else shared, self.setting.tree.read, self.setting.environ)
         self._allowed, self._excluded = listed("mcp", "allowed"), listed("mcp", "excluded")
         self._hidden = listed("tools", "exclude")
         self._core = None
@@ -93,7 +95,7 @@ class GeminiConfig(TableConfig):
         name = "mcp_" + _safe(f"{server.name}_{tool}").removeprefix("mcp_")
         return name if len(name) <= 63 else f"{name[:30]}...{name[-30:]}"
 
-    def why_hidden(self, server: Server, tool: Tool, name: str) -> Reason | None:
+    def why_hidden(self, server: Server, tool: Item, name: str) -> Reason | None:
         spellings = [name, "*", "mcp_*", *[f"mcp_{server.name}_*"] * name.startswith(f"mcp_{server.name}_")]
         for spelling in (*spellings, name.removeprefix(self.registered_name(server, ""))):
             if spelling in self._hidden:

@@ -4,17 +4,19 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from gate.basics.patterns import is_pattern
+from gate.basics.phrases import code, names
 from gate.documents.yaml_file import refuse_template
-from gate.findings import Finding
 from gate.hosts.hermes import registry, releases
 from gate.hosts.hermes.reading import Reading
-from gate.hosts.hermes.releases import Release, Rule, Rules
-from gate.hosts.interface import Config, Edit, Resolved, Setting
-from gate.hosts.variables import env_file
-from gate.model import NO_TOOL, Inventory, Outcome, Reason, Server
-from gate.patterns import is_pattern
-from gate.tree import Document
-from gate.words import code, names
+from gate.hosts.hermes.releases import Behaviour, Behaviours, Release
+from gate.hosts.interface import Config, Resolved, Setting
+from gate.launch.variables import env_file
+from gate.model.document import Document
+from gate.model.edit import Edit
+from gate.model.finding import Finding
+from gate.model.item import Inventory
+from gate.model.server import NO_TOOL, Outcome, Reason, Server
 
 
 class HermesConfig(Config):
@@ -28,7 +30,7 @@ class HermesConfig(Config):
         self.document = document
         self.release = Release(releases.parse(setting.release) if setting.release else None)
         self.title = f"Hermes {releases.spell(self.release.stated)}" if self.release.stated else "Hermes"
-        dotenv = env_file(document.path.with_name(".env"), setting.read, setting.environ)
+        dotenv = env_file(document.path.with_name(".env"), setting.tree.read, setting.environ)
         self.setting = setting._replace(environ={**setting.environ, **dotenv})
         self.reading = self.read_as(self.release.rules)
         self.servers = tuple(self.reading.servers.values())
@@ -38,8 +40,10 @@ class HermesConfig(Config):
     def _repeats_keys(self) -> bool:
         return any(self.document.repeated_keys())
 
-    def read_as(self, rules: Rules) -> Reading:
-        return Reading(self.document, self.setting, rules, Rule.REJECTS_REPEATED_KEYS in rules and self._repeats_keys)
+    def read_as(self, rules: Behaviours) -> Reading:
+        return Reading(
+            self.document, self.setting, rules, Behaviour.REJECTS_REPEATED_KEYS in rules and self._repeats_keys
+        )
 
     def validate(self) -> Iterator[Finding]:
         from gate.hosts.hermes.validate import validate
@@ -53,9 +57,9 @@ class HermesConfig(Config):
         return registry.resolve(server, inventory, self.reading.rules)
 
     def review(self, resolved: Sequence[Resolved]) -> Iterator[Finding]:
-        from gate.hosts.hermes import doubts, review
+        from gate.hosts.hermes import release_dependence, review
 
-        yield from doubts.release_dependent(self.release, self.reading, self.read_as, resolved)
+        yield from release_dependence.release_dependent(self.release, self.reading, self.read_as, resolved)
         yield from review.platform_lists(self.reading, self.release)
         for one in resolved:
             yield from review.server(self.reading, self.release, one)
@@ -84,9 +88,9 @@ class HermesConfig(Config):
         from glob import escape
 
         include = [outcome.original for outcome in keep if outcome.tool]
-        if Rule.PATTERNS in self.reading.rules:
+        if Behaviour.PATTERNS in self.reading.rules:
             include = [escape(name) if is_pattern(name) else name for name in include]
-        if not include and not self.release.surely_has(Rule.EMPTY_INCLUDE):
+        if not include and not self.release.surely_has(Behaviour.EMPTY_INCLUDE):
             include = [NO_TOOL]
         kept = {outcome.original for outcome in keep if not outcome.tool}
         switches = {family: kept.issuperset(wrappers) for family, wrappers in registry.WRAPPERS.items()}

@@ -12,14 +12,14 @@ from typing import Any
 
 import yaml
 
+from gate.basics.phrases import code, one_line
+from gate.basics.values import map_strings, mapping
 from gate.documents.yaml_file import Letter, TypedKey
-from gate.findings import cannot
 from gate.hosts.interface import Config, Experiment, Readback
-from gate.hosts.launch import base_environment
-from gate.model import NO_TOOL
-from gate.processes import Processes
-from gate.values import map_strings, mapping
-from gate.words import code, one_line
+from gate.launch.prepare import base_environment
+from gate.model.finding import cannot
+from gate.model.server import NO_TOOL
+from gate.system.processes import Processes
 
 _CHILD = Path(__file__).with_name("readback_child.py")
 _NETWORK = r"(?i)(?:https?|all|no)_proxy|ssl_cert_(?:file|dir)"

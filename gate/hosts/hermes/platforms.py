@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gate.hosts.hermes.releases import Rule, Rules
-from gate.tree import Document, Place
-from gate.values import mapping
+from gate.basics.values import mapping
+from gate.hosts.hermes.releases import Behaviour, Behaviours
+from gate.model.document import Document, Place
 
 
 def _set(words: str) -> frozenset[str]:
@@ -51,22 +51,22 @@ class Standing(NamedTuple):
 
 class Platforms:
     def __init__(
-        self, document: Document, value: Callable[[Any], Any], rules: Rules, servers: Mapping[str, Standing]
+        self, document: Document, value: Callable[[Any], Any], rules: Behaviours, servers: Mapping[str, Standing]
     ) -> None:
         self._rules, self._servers = rules, servers
         self.selectable = _SELECTABLE
-        if Rule.MORE_TOOLSETS in rules:
+        if Behaviour.MORE_TOOLSETS in rules:
             self.selectable |= {"connections", "kanban"}
-        if Rule.FEWER_TOOLSETS not in rules:
+        if Behaviour.FEWER_TOOLSETS not in rules:
             self.selectable |= {"homeassistant", "spotify"}
         written = mapping(document.at("platform_toolsets").data)
-        known = [platform for platform in KNOWN if platform != "acp" or Rule.ACP in rules]
+        known = [platform for platform in KNOWN if platform != "acp" or Behaviour.ACP in rules]
         self.names = (*known, *sorted(written.keys() - set(KNOWN)))  # plugins add platforms
-        lists = {platform: _names(value(items), Rule.LIST_AS_TEXT in rules) for platform, items in written.items()}
+        lists = {platform: _names(value(items), Behaviour.LIST_AS_TEXT in rules) for platform, items in written.items()}
         self.lists = {platform: items for platform, items in lists.items() if items is not None}
         self.disabled_at: Place = document.at("agent", "disabled_toolsets")
         disabled = value(self.disabled_at.data)
-        if isinstance(disabled, str) and Rule.DISABLED_AS_TEXT in rules:
+        if isinstance(disabled, str) and Behaviour.DISABLED_AS_TEXT in rules:
             disabled = _names(disabled, True) or [disabled]
         disabled = _names(disabled, False) or []
         self.disabled = self._members(
@@ -87,7 +87,7 @@ class Platforms:
         bare = {
             name for name in listed if name in self._servers and name not in self.selectable and not _is_bundle(name)
         }
-        if Rule.STRICT_LISTS in self._rules:
+        if Behaviour.STRICT_LISTS in self._rules:
             return bare | {name for name in listed if name.startswith("mcp-") and name[4:] in self._servers}
         return {name for name in bare if self._servers[name].enabled}
 
@@ -100,10 +100,10 @@ class Platforms:
             chosen |= {"feishu_doc", "feishu_drive"}
         if platform == "discord" and "hermes-discord" in (listed or ()):
             chosen |= _DISCORD
-        if Rule.MORE_TOOLSETS not in self._rules and (listed is None or "connections" not in listed):
+        if Behaviour.MORE_TOOLSETS not in self._rules and (listed is None or "connections" not in listed):
             chosen.discard("connections")
         enabled = {name for name, standing in self._servers.items() if standing.enabled}
-        strict = Rule.STRICT_LISTS in self._rules
+        strict = Behaviour.STRICT_LISTS in self._rules
         if "no_mcp" in chosen:
             chosen -= enabled - self.selectable
             return {name for name in chosen if not (strict and name.startswith("mcp-"))}
@@ -113,7 +113,7 @@ class Platforms:
         """The servers whose tools these toolset names stand for."""
         if not toolsets.isdisjoint(WILDCARDS):
             return set(self._servers)
-        merges = Rule.MERGES_BUILT_IN in self._rules
+        merges = Behaviour.MERGES_BUILT_IN in self._rules
         bare = toolsets.union(*(_INCLUDES[name] for name in toolsets & _INCLUDES.keys())) & self._servers.keys()
         found = {name for name in bare if not self._servers[name].numeric and (merges or not self.is_built_in(name))}
         return found | ({name[4:] for name in toolsets if name.startswith("mcp-")} & self._servers.keys())

@@ -3,27 +3,27 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gate.basics.patterns import is_pattern
+from gate.basics.values import map_strings, mapping, sequence
 from gate.documents.yaml_file import Letter, TypedKey
 from gate.hosts.hermes.platforms import Platforms, Standing
-from gate.hosts.hermes.releases import Rule, Rules
+from gate.hosts.hermes.releases import Behaviour, Behaviours
 from gate.hosts.interface import Setting
-from gate.hosts.variables import BRACES, Variables, editor_variables
-from gate.model import Entry, Reason, Server, Spec
-from gate.patterns import is_pattern
-from gate.tree import Document, Place
-from gate.values import map_strings, mapping, sequence
+from gate.launch.variables import BRACES, Variables, editor_variables
+from gate.model.document import Document, Place
+from gate.model.launch import Client, Handshake, Spec
+from gate.model.server import Entry, Reason, Server
 
 _WORDS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
-_LAUNCH_KEYS = ("command", "args", "env", "cwd", "url", "headers", "auth", "oauth", "client_cert", "identity_header")
 _CAPABILITIES: dict[str, Any] = {"sampling": {"tools": {}}, "elicitation": {"form": {}, "url": {}}}
 
 
 class Reading:
-    def __init__(self, document: Document, setting: Setting, rules: Rules, rejected: bool) -> None:
+    def __init__(self, document: Document, setting: Setting, rules: Behaviours, rejected: bool) -> None:
         self.document, self.rules = document, rules
-        provided = editor_variables(setting.root, setting.environ) if Rule.CWD in rules else {}
+        provided = editor_variables(setting.root, setting.environ) if Behaviour.CWD in rules else {}
         self.variables = Variables(
-            BRACES if Rule.ENV_PREFIX in rules else r"\$\{(?P<name>[^}$]+)\}",
+            BRACES if Behaviour.ENV_PREFIX in rules else r"\$\{(?P<name>[^}$]+)\}",
             setting.environ,
             setting.stand_ins,
             provided | {"HERMES_HOME": str(document.path.parent)},
@@ -38,7 +38,7 @@ class Reading:
         """What Hermes holds once the file is loaded."""
 
         def loaded(text: str) -> str | bool:
-            if isinstance(text, Letter) and Rule.LETTERS in self.rules:
+            if isinstance(text, Letter) and Behaviour.LETTERS in self.rules:
                 return text in "yY"
             return self.variables.expand(text)
 
@@ -47,7 +47,7 @@ class Reading:
     def switch(self, written: Any) -> bool | None:
         """None for a value that Hermes does not understand, and so leaves at the default."""
         value = self.value(written)
-        if isinstance(value, bool) or (isinstance(value, int | float) and Rule.ZERO_IS_OFF in self.rules):
+        if isinstance(value, bool) or (isinstance(value, int | float) and Behaviour.ZERO_IS_OFF in self.rules):
             return bool(value)
         return _WORDS.get(value.strip().lower()) if isinstance(value, str) else None
 
@@ -63,28 +63,22 @@ class Reading:
         tools = mapping(keys.get("tools"))
         include = self._filter(place.at("tools", "include"), tools.get("include"))
         wrappers = [family for family in ("resources", "prompts") if self.switch(tools.get(family)) is not False]
-        if Rule.EVENTS in self.rules and self.switch(keys.get("events")):
+        if Behaviour.EVENTS in self.rules and self.switch(keys.get("events")):
             wrappers.append("events")
         capabilities = {
             key: declared
             for key, declared in _CAPABILITIES.items()
             if self.value(mapping(keys.get(key)).get("enabled", True))
         }
-        written = {key: keys[key] for key in _LAUNCH_KEYS if keys.get(key)}
-        written |= {key: False for key in _CAPABILITIES if key not in capabilities}
-        written |= {
-            key: keys[key] for key, usual in (("transport", "sse"), ("protocol", "stateless")) if keys.get(key) == usual
-        }
         broken = rejected or not _loads(entry)
         off = self.switch(keys.get("enabled")) is False
         return Server(
             name,
             place,
-            written,
             Spec() if broken else self._spec(keys, capabilities),
             off=Reason("server", "it is turned off", place.at("enabled")) if off else None,
             broken=broken and not off,
-            include=include if include or Rule.EMPTY_INCLUDE in self.rules else None,
+            include=include if include or Behaviour.EMPTY_INCLUDE in self.rules else None,
             exclude=self._filter(place.at("tools", "exclude"), tools.get("exclude")) or (),
             wrappers=tuple(wrappers),
             toolset=f"mcp-{name}",
@@ -98,18 +92,18 @@ class Reading:
             items = [(item, place.at(index).value) for index, item in enumerate(written)]
         else:
             return None
-        patterns = Rule.PATTERNS in self.rules
+        patterns = Behaviour.PATTERNS in self.rules
         texts = [(str(self.value(item)), str(item), at) for item, at in items]
         return tuple(Entry(text, item, at, patterns and is_pattern(text)) for text, item, at in texts)
 
     def _spec(self, keys: Mapping[str, Any], capabilities: Mapping[str, Any]) -> Spec:
         protocol = str(self.value(keys.get("protocol"))).strip().lower()
-        handshakes: tuple[str, ...] = ("initialize", "server/discover")
-        if Rule.STATELESS not in self.rules or protocol in ("legacy", "handshake"):
+        handshakes: tuple[Handshake, ...] = (Handshake.INITIALIZE, Handshake.DISCOVER)
+        if Behaviour.STATELESS not in self.rules or protocol in ("legacy", "handshake"):
             handshakes = handshakes[:1]
         elif protocol in ("stateless", "modern", "2026-07-28"):
             handshakes = handshakes[::-1]
-        usual = "http-or-sse" if Rule.SSE_FALLBACK in self.rules else "http"
+        usual = "http-or-sse" if Behaviour.SSE_FALLBACK in self.rules else "http"
         certificate = sequence(keys.get("client_cert")) or [keys.get("client_cert"), keys.get("client_key")]
         signs_in = str(self.value(keys.get("auth"))).strip().lower() == "oauth"
         verify = keys.get("ssl_verify", True)
@@ -117,16 +111,18 @@ class Reading:
             command=keys.get("command") or "",
             args=sequence(keys.get("args")),
             env=mapping(keys.get("env")),
-            cwd=str(keys.get("cwd") or "") if Rule.CWD in self.rules else "",
+            cwd=str(keys.get("cwd") or "") if Behaviour.CWD in self.rules else "",
             url=keys.get("url", ""),
             headers=_headers(keys),
             transport="sse" if self.value(keys.get("transport")) == "sse" else usual,
             ssl_verify=verify if isinstance(verify, str) else verify is None or bool(verify),
             client_cert=[str(part) for part in certificate if part],
             oauth=mapping(keys.get("oauth")) if signs_in else None,
-            handshakes=handshakes,
-            client="hermes-agent" if Rule.EVENTS in self.rules else "mcp",
-            capabilities=capabilities,
+            client=Client(
+                "hermes-agent" if Behaviour.EVENTS in self.rules else "mcp", capabilities, handshakes, both_eras=False
+            ),
+            choices={key: False for key in _CAPABILITIES if key not in capabilities}
+            | ({"protocol": "stateless"} if handshakes[0] is Handshake.DISCOVER else {}),
             timeout=keys.get("connect_timeout", 60),
         )
 

@@ -2,10 +2,11 @@
 
 import re
 
-from gate.hosts.hermes.releases import Rule, Rules
-from gate.model import AFTER_EMPTY_CURSOR, Inventory, Outcome, Reason, Server, matcher
-from gate.values import digest
-from gate.words import code, names
+from gate.basics.phrases import code, names
+from gate.basics.values import digest
+from gate.hosts.hermes.releases import Behaviour, Behaviours
+from gate.model.item import AFTER_EMPTY_CURSOR, Inventory
+from gate.model.server import Outcome, Reason, Server, matcher
 
 WRAPPERS = {
     "resources": ("list_resources", "read_resource"),
@@ -17,23 +18,23 @@ LONGEST_NAME = 64
 _unsafe = re.compile(r"[^A-Za-z0-9_]")
 
 
-def registered_name(server: str, tool: str, rules: Rules) -> str:
+def registered_name(server: str, tool: str, rules: Behaviours) -> str:
     return _fitted(_prefix(server, rules) + _unsafe.sub("_", tool), rules)
 
 
-def _prefix(server: str, rules: Rules) -> str:
-    joint = "__" if Rule.DOUBLE_UNDERSCORE in rules else "_"
+def _prefix(server: str, rules: Behaviours) -> str:
+    joint = "__" if Behaviour.DOUBLE_UNDERSCORE in rules else "_"
     return f"mcp{joint}{_unsafe.sub('_', server)}{joint}"
 
 
-def _fitted(name: str, rules: Rules) -> str:
-    if len(name) > LONGEST_NAME and Rule.SHORT_NAMES in rules:
+def _fitted(name: str, rules: Behaviours) -> str:
+    if len(name) > LONGEST_NAME and Behaviour.SHORT_NAMES in rules:
         return f"{name[:55]}_{digest(name).removeprefix('sha256:')[:8]}"
     return name
 
 
-def resolve(server: Server, inventory: Inventory, rules: Rules) -> list[Outcome]:
-    prefix, pages = _prefix(server.name, rules), 50 if Rule.PAGES in rules else 1
+def resolve(server: Server, inventory: Inventory, rules: Behaviours) -> list[Outcome]:
+    prefix, pages = _prefix(server.name, rules), 50 if Behaviour.PAGES in rules else 1
     entries = server.exclude if server.include is None else server.include
     by_text = {entry.text: entry for entry in entries}
     patterns = matcher(entries)
@@ -65,7 +66,7 @@ def resolve(server: Server, inventory: Inventory, rules: Rules) -> list[Outcome]
     return _settle_collisions(outcomes, rules)
 
 
-def _settle_collisions(outcomes: list[Outcome], rules: Rules) -> list[Outcome]:
+def _settle_collisions(outcomes: list[Outcome], rules: Behaviours) -> list[Outcome]:
     claims: dict[str, list[int]] = {}
     for index, outcome in enumerate(outcomes):
         if not outcome.dropped:
@@ -75,9 +76,9 @@ def _settle_collisions(outcomes: list[Outcome], rules: Rules) -> list[Outcome]:
             continue
         tools = [index for index in rivals if outcomes[index].tool]
         originals = sorted({outcomes[index].original for index in tools})
-        if Rule.COLLISIONS_DROPPED not in rules:
+        if Behaviour.COLLISIONS_DROPPED not in rules:
             winner = rivals[-1]
-        elif len(originals) == 1 and (len(tools) == len(rivals) or Rule.TOOL_BEATS_WRAPPER in rules):
+        elif len(originals) == 1 and (len(tools) == len(rivals) or Behaviour.TOOL_BEATS_WRAPPER in rules):
             winner = tools[0]
         else:
             winner = None

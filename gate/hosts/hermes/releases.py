@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from gate.findings import cannot
-from gate.words import code
+from gate.basics.phrases import code
+from gate.model.finding import cannot
 
 Version = tuple[int, int, int]
 
@@ -25,7 +25,7 @@ _STATE = "state the release that you run, with `hermes:` in the policy"
 _BOOLEANS = "write `true` or `false`"
 
 
-class Rule(Enum):
+class Behaviour(Enum):
     DOUBLE_UNDERSCORE = Row((0, 18, 1), None, "names are `mcp_server_tool`")
     ENV_PREFIX = Row((0, 18, 1), None, "`${env:NAME}` is not expanded", "write `${NAME}`")
     PAGES = Row((0, 19, 0), None, "only the first page of tools is read")
@@ -59,7 +59,7 @@ class Rule(Enum):
     )
 
 
-Rules = frozenset[Rule]
+Behaviours = frozenset[Behaviour]
 
 
 def spell(version: Version) -> str:
@@ -82,13 +82,13 @@ class Release(NamedTuple):
     stated: Version | None
 
     @property
-    def rules(self) -> Rules:
-        return frozenset(rule for rule in Rule if rule.value.since <= (self.stated or NEWEST))
+    def rules(self) -> Behaviours:
+        return frozenset(rule for rule in Behaviour if rule.value.since <= (self.stated or NEWEST))
 
-    def doubts(self) -> Iterator[tuple[Rule, Rules]]:
+    def doubts(self) -> Iterator[tuple[Behaviour, Behaviours]]:
         """Each rule that may be otherwise where the agent runs, with all the rules as they would then be."""
         rules = self.rules
-        for rule in reversed(Rule):
+        for rule in reversed(Behaviour):
             row = rule.value
             if self.stated is None:
                 rules -= {rule}
@@ -96,12 +96,12 @@ class Release(NamedTuple):
             elif row.last_without and row.last_without < self.stated < row.since:
                 yield rule, rules | {rule}
 
-    def surely_has(self, rule: Rule) -> bool:
+    def surely_has(self, rule: Behaviour) -> bool:
         return self.stated is not None and rule in self.rules
 
-    def surely_lacks(self, rule: Rule) -> bool:
+    def surely_lacks(self, rule: Behaviour) -> bool:
         return rule not in self.rules and all(doubted is not rule for doubted, _ in self.doubts())
 
-    def remedy(self, rule: Rule) -> str:
+    def remedy(self, rule: Behaviour) -> str:
         portable = rule.value.portable
         return portable if self.stated else f"{portable}, or {_STATE}" if portable else _STATE

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from gate.findings import Finding
+from gate.basics.phrases import closest, code, count, names
+from gate.basics.values import sequence
 from gate.hosts.hermes.platforms import MESSAGING, WILDCARDS
 from gate.hosts.hermes.reading import Reading
 from gate.hosts.hermes.registry import WRAPPERS
-from gate.hosts.hermes.releases import Release, Rule, spell
+from gate.hosts.hermes.releases import Behaviour, Release, spell
 from gate.hosts.interface import Resolved
-from gate.model import WRAPPED
-from gate.tree import Place
-from gate.values import sequence
-from gate.words import closest, code, count, names
+from gate.model.document import Place
+from gate.model.finding import Finding
+from gate.model.item import WRAPPED
 
 _BARE_KEYS = "list the bare keys of the servers that it should get, or `no_mcp`"
 
@@ -24,11 +24,11 @@ def server(reading: Reading, release: Release, resolved: Resolved) -> Iterator[F
 
 def _entry(reading: Reading, release: Release, resolved: Resolved) -> Iterator[Finding]:
     name, place = resolved.server.name, resolved.server.place
-    if place.at("tools", "include").data == [] and release.surely_lacks(Rule.EMPTY_INCLUDE):
-        message = f"`include: []` filters nothing before Hermes {spell(Rule.EMPTY_INCLUDE.value.since)}"
-        yield Finding("empty-include", message, Rule.EMPTY_INCLUDE.value.portable, place.at("tools", "include"))
+    if place.at("tools", "include").data == [] and release.surely_lacks(Behaviour.EMPTY_INCLUDE):
+        message = f"`include: []` filters nothing before Hermes {spell(Behaviour.EMPTY_INCLUDE.value.since)}"
+        yield Finding("empty-include", message, Behaviour.EMPTY_INCLUDE.value.portable, place.at("tools", "include"))
     if reading.platforms.is_built_in(name):
-        effect = "goes wherever that goes" if Rule.MERGES_BUILT_IN in reading.rules else "is hidden by it"
+        effect = "goes wherever that goes" if Behaviour.MERGES_BUILT_IN in reading.rules else "is hidden by it"
         message = f"{code(name)} is also a built-in toolset, and the server {effect}"
         lists = reading.platforms.lists
         closed = [
@@ -97,7 +97,7 @@ def platform_lists(reading: Reading, release: Release) -> Iterator[Finding]:
                 )
             elif not restricted:
                 yield from _restricts_nothing(reading, release, platform, name, at, unasked)
-        if not listed and unasked and release.surely_lacks(Rule.STRICT_LISTS):
+        if not listed and unasked and release.surely_lacks(Behaviour.STRICT_LISTS):
             message = f"an empty list gives {code(platform)} every server"
             yield Finding("ineffective-platform-list", message, _BARE_KEYS, place, severity="error")
     disabled = reading.platforms.disabled_at
@@ -121,12 +121,12 @@ def _restricts_nothing(
     unknown = not (reading.platforms.is_built_in(name) or name in (*reading.platforms.selectable, "hermes"))
     meant = "no_mcp" if closest(name, ["no_mcp"], 0.8) else _meant(reading, name)
     if name in reading.servers and not reading.servers[name].runs:
-        cause, remedy, sure = "is turned off", "add `no_mcp`", release.surely_lacks(Rule.STRICT_LISTS)
+        cause, remedy, sure = "is turned off", "add `no_mcp`", release.surely_lacks(Behaviour.STRICT_LISTS)
     elif name in reading.servers and not unknown:
         cause, remedy, sure = "is read as the built-in toolset", "rename the server", False
     elif meant:
         cause, remedy = "is not a server's bare key", f"write {code(meant)}"
-        sure = name != f"mcp-{meant}" or release.surely_lacks(Rule.STRICT_LISTS)
+        sure = name != f"mcp-{meant}" or release.surely_lacks(Behaviour.STRICT_LISTS)
     elif unknown and unasked:
         cause, remedy, sure = "is neither a server nor a built-in toolset", _BARE_KEYS, False
     else:

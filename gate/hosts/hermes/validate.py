@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from gate import schema
+from gate.basics.patterns import is_pattern
+from gate.basics.phrases import closest, code
+from gate.basics.values import mapping, sequence
+from gate.documents import schema
 from gate.documents.yaml_file import Letter, TypedKey
-from gate.findings import Finding
 from gate.hosts.hermes import platforms
 from gate.hosts.hermes.reading import Reading
-from gate.hosts.hermes.releases import NEWEST, Release, Rule, spell
+from gate.hosts.hermes.releases import NEWEST, Behaviour, Release, spell
 from gate.hosts.keys import restricts, unread_keys
-from gate.patterns import is_pattern
-from gate.tree import Place
-from gate.values import mapping, sequence
-from gate.words import closest, code
+from gate.model.document import Place
+from gate.model.finding import Finding
 
 _SECTIONS = ("mcp_servers", "platform_toolsets", "disabled_toolsets")
 _HOMES = {
@@ -33,7 +33,7 @@ def validate(reading: Reading, release: Release) -> Iterator[Finding]:
         )
         yield Finding("unknown-release", message, "upgrade mcp-gate, or run `mcp-gate verify`", document.at())
     for place, first_line in document.repeated_keys():
-        if not release.surely_lacks(Rule.REJECTS_REPEATED_KEYS) or place.route[0] in (*_SECTIONS, "agent"):
+        if not release.surely_lacks(Behaviour.REJECTS_REPEATED_KEYS) or place.route[0] in (*_SECTIONS, "agent"):
             yield schema.repeated(place, first_line)
     yield from schema.violations("hermes", document)
     yield from _misplaced(document.at())
@@ -80,18 +80,18 @@ def _platform_lists(reading: Reading, release: Release) -> Iterator[Finding]:
             isinstance(written, str)
             and written.strip()[:1] == "["
             and release.stated
-            and not release.surely_lacks(Rule.LIST_AS_TEXT)
+            and not release.surely_lacks(Behaviour.LIST_AS_TEXT)
         )
         if (
             isinstance(written, str)
             and platform not in reading.platforms.lists
-            and not (in_doubt and Rule.LIST_AS_TEXT not in reading.rules)
+            and not (in_doubt and Behaviour.LIST_AS_TEXT not in reading.rules)
         ):
             yield _ignored(
                 place.value, f"needs a list here, so {code(platform)} gets every server", "write a YAML list: `[name]`"
             )
     disabled = reading.platforms.disabled_at
-    if isinstance(disabled.data, str) and disabled.data and release.surely_lacks(Rule.DISABLED_AS_TEXT):
+    if isinstance(disabled.data, str) and disabled.data and release.surely_lacks(Behaviour.DISABLED_AS_TEXT):
         yield _ignored(disabled.value, "needs a list here, so nothing is disabled", "write a YAML list: `[name]`")
 
 
@@ -106,7 +106,7 @@ def _server(reading: Reading, release: Release, name: str) -> Iterator[Finding]:
     if not (server.off or "command" in entry or "url" in entry):
         remedy = _FILTER_HOME if restricts(name) else "add one of them"
         yield Finding("schema", f"{code(name)} has neither `command` nor `url`", remedy, place)
-    if "cwd" in entry and Rule.CWD not in reading.rules:
+    if "cwd" in entry and Behaviour.CWD not in reading.rules:
         yield Finding(
             "unknown-key", "this release of Hermes does not read `cwd`", "use absolute paths", place.at("cwd")
         )
@@ -125,15 +125,13 @@ def _server(reading: Reading, release: Release, name: str) -> Iterator[Finding]:
             yield _ignored(
                 switch.value, f"takes any text for true here, so {code(key)} stays on", "write `false`, unquoted"
             )
-    if server.include is None and Rule.PATTERNS not in reading.rules:
+    if server.include is None and Behaviour.PATTERNS not in reading.rules:
         for item in server.exclude:
             if is_pattern(item.text) and not item.text.startswith("["):
-                what = (
-                    f"has patterns only from {spell(Rule.PATTERNS.value.since)}, so {code(item.written)} hides nothing"
-                )
-                yield _ignored(item.place, what, Rule.PATTERNS.value.portable)
+                what = f"has patterns only from {spell(Behaviour.PATTERNS.value.since)}, so {code(item.written)} hides nothing"
+                yield _ignored(item.place, what, Behaviour.PATTERNS.value.portable)
     for index, argument in enumerate(sequence(entry.get("args"))):
-        if isinstance(argument, Letter) and release.surely_has(Rule.LETTERS):
+        if isinstance(argument, Letter) and release.surely_has(Behaviour.LETTERS):
             yield Finding("schema", "Hermes reads a bare `y` or `n` as a boolean", "quote it", place.at("args", index))
 
 
@@ -144,7 +142,7 @@ def _switch(reading: Reading, release: Release, place: Place) -> Iterator[Findin
     if isinstance(written, str) and not isinstance(written, Letter):
         understood = "${" in reading.value(written)  # unset here, and the gate assumes on
     else:
-        rule = Rule.LETTERS if isinstance(written, Letter) else Rule.ZERO_IS_OFF
+        rule = Behaviour.LETTERS if isinstance(written, Letter) else Behaviour.ZERO_IS_OFF
         understood = written not in (0, "n", "N") or not release.surely_lacks(rule)
     if not understood:
         yield _ignored(

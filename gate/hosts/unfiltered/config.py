@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gate.findings import Finding
+from gate.basics.phrases import code
+from gate.basics.values import digest, mapping, sequence
 from gate.hosts.table import TableConfig
-from gate.hosts.variables import Portable, editor_variables, env_file
-from gate.model import Server, Spec
-from gate.values import digest, mapping, sequence
-from gate.words import code
+from gate.launch.variables import Portable, editor_variables, env_file
+from gate.model.finding import Finding
+from gate.model.launch import Spec
+from gate.model.server import Server
 
 
 class CursorConfig(TableConfig):
@@ -30,11 +31,11 @@ class CursorConfig(TableConfig):
         if spec.url or not isinstance(written := keys.get("envFile"), str):
             return spec
         path = self.workspace / self.variables.expand(written)
-        if self.setting.read(path) is None:
+        if self.setting.tree.read(path) is None:
             return spec._replace(absent_file=written)
         env = {}
         # As variables, so that their values are kept out of reports like any other's.
-        for key, value in env_file(path, self.setting.read, self.setting.environ).items():
+        for key, value in env_file(path, self.setting.tree.read, self.setting.environ).items():
             variable = f"{digest(written)[7:11]}.{key}"
             self.provided[variable], env[key] = value, Portable(f"${{{variable}}}")
         return spec._replace(env=env | mapping(spec.env))

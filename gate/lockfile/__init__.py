@@ -1,0 +1,1 @@
+"""`mcp-gate.lock.json`: what is approved, and what each server offered."""

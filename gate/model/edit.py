@@ -1,0 +1,29 @@
+"""Changes to a file that people write."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from gate.model.document import Place
+
+
+class Syntax(StrEnum):
+    YAML = "yaml"
+    JSON = "json"
+    TOML = "toml"
+
+
+class Edit(NamedTuple):
+    """Keys to set in the mapping at `place`. None removes one, and a mapping is merged into what is there."""
+
+    place: Place
+    values: Mapping[str, Any]
+    syntax: Syntax = Syntax.YAML
+
+
+class Substitution(NamedTuple):
+    """A part of the text at `place` to replace, within the quotes that it has."""
+
+    place: Place
+    old: str
+    new: str

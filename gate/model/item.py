@@ -1,0 +1,72 @@
+"""What a server offers. Tools, instructions, prompts and templates are all items, and are compared alike."""
+
+import re
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import msgspec
+
+# Hosts that take an empty cursor for the end never see what follows it. Such pages are numbered from here.
+AFTER_EMPTY_CURSOR = 1_000_000
+
+WRAPPED = ("resources", "prompts")  # the capabilities that a host may offer to the model as tools
+UNKNOWN = "unknown"  # among the capabilities of an inventory that was saved without them
+
+# Every tool is encoded on every run, and this is six times as fast as `json`.
+_encode = msgspec.json.Encoder(order="sorted").encode
+
+
+class Kind(StrEnum):
+    TOOL = "tool"
+    INSTRUCTIONS = "instructions"
+    PROMPT = "prompt"
+    TEMPLATE = "resource template"
+
+
+class Item(NamedTuple):
+    kind: Kind
+    name: str
+    definition: Mapping[str, Any]  # what rules judge
+    text: bytes  # the definition as JSON with sorted keys, for quick comparing and searching
+    page: int = 1
+    masked: Mapping[str, Any] | None = None  # the definition with placeholders, if it has a secret in it
+
+    @classmethod
+    def of(cls, definition: Mapping[str, Any], page: int = 1, kind: Kind = Kind.TOOL) -> "Item":
+        return cls(kind, definition["name"], definition, _encode(definition), page)
+
+    @classmethod
+    def instructions(cls, text: str) -> "Item":
+        return cls.of({"name": "instructions", "description": text}, kind=Kind.INSTRUCTIONS)
+
+    @property
+    def stored(self) -> Mapping[str, Any]:
+        """What the lockfile holds, and reports quote."""
+        return self.masked or self.definition
+
+    @property
+    def description(self) -> str:
+        text = self.stored.get("description") or self.stored.get("title")
+        return text if isinstance(text, str) else ""
+
+
+class Inventory(NamedTuple):
+    capabilities: Mapping[str, Any]
+    tools: tuple[Item, ...]
+    texts: tuple[Item, ...] | None = None  # instructions, prompts and templates; None where they were not seen
+    # A digest for each masked text that may only happen to hold a value of the machine that listed it.
+    coincidences: frozenset[str] = frozenset()
+
+    def offers(self, capability: str) -> bool:
+        return self.capabilities.get(capability) is not None
+
+    def may_offer(self, capability: str) -> bool:
+        """It does not say so, but was saved without the server's capabilities."""
+        return capability in WRAPPED and UNKNOWN in self.capabilities and not self.offers(capability)
+
+
+def in_stable_order(items: Iterable[Item]) -> tuple[Item, ...]:
+    """By name. Names that differ only in punctuation keep the server's order, which can decide a collision."""
+    punctuation = re.compile(r"\W", re.ASCII)
+    return tuple(sorted(items, key=lambda item: (item.kind, punctuation.sub("_", item.name))))

@@ -1,0 +1,1 @@
+"""`mcp-gate.yaml`: which configs are gated, and what is forbidden."""
