@@ -12,9 +12,13 @@ def on_runner() -> bool:
     return os.environ.get("GITHUB_ACTIONS", "false") not in ("", "false")
 
 
+def event_name() -> str | None:
+    return os.environ.get("GITHUB_EVENT_NAME") if on_runner() else None
+
+
 def event_has_secrets() -> bool:
     """These events run with the repository's secrets, whoever wrote the files that were checked out."""
-    return on_runner() and os.environ.get("GITHUB_EVENT_NAME") in ("pull_request_target", "workflow_run")
+    return event_name() in ("pull_request_target", "workflow_run")
 
 
 def token() -> str:
