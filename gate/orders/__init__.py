@@ -1,0 +1,60 @@
+"""Finds orders to the model that are hidden in a definition. It helps a reviewer, and proves nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gate.model.item import Kind
+
+from .grammar import OrderKind, grammar
+from .words import IN_PARAMETER, IN_TOOL, distinct_words, words_of
+
+__all__ = ["Context", "Order", "OrderKind", "find", "may_hold_orders"]
+
+# A lone line break ends no sentence, since text is often wrapped. An item of a list, or a heading, starts one.
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]+(?<![.!?]{4})\s|\n[ \t\r]{0,16}(?=\n|[-*•#]|\d\d?[.)] )")
+_JSON_ESCAPE = re.compile(r"\\(?:u00[01].|.)")
+
+
+class Context(NamedTuple):
+    own_tools: frozenset[str]  # the tools of the same server, which it is normal to mention
+    field: str  # such as `inputSchema.properties.notes.description`
+    kind: Kind
+
+
+class Order(NamedTuple):
+    kind: OrderKind
+    span: tuple[int, int]  # of the sentence that gives it
+
+
+def find(text: str, context: Context) -> Order | None:
+    """The first order in a text, which may also be the name of a parameter."""
+    place = _place(context)
+    patterns = grammar().possible_patterns(distinct_words(text).union(place))
+    for start, end in _sentences(text) if patterns else ():
+        sentence = grammar().parse([*words_of(text[start:end], context.own_tools), *place])
+        for pattern in patterns:
+            if pattern.matches(sentence):
+                return Order(pattern.kind, (start, end))
+    return None
+
+
+def may_hold_orders(json_text: bytes) -> bool:
+    """A quick test of a whole definition. If it is false, `find` finds nothing in any of its keys and values."""
+    text = _JSON_ESCAPE.sub(" ", json_text.decode())
+    return bool(grammar().possible_patterns(distinct_words(text) | {IN_TOOL, IN_PARAMETER}))
+
+
+def _place(context: Context) -> list[str]:
+    if context.kind is not Kind.TOOL:
+        return []
+    return [IN_TOOL, IN_PARAMETER] if context.field.startswith("inputSchema") else [IN_TOOL]
+
+
+def _sentences(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
+        sentence = text[start:end]
+        if sentence.strip():
+            yield end - len(sentence.lstrip()), start + len(sentence.rstrip())
+        start = end
