@@ -9,7 +9,7 @@ from gate.basics.phrases import code, names
 from gate.commands.survey import Survey, open_project
 from gate.commands.verdict import Judge
 from gate.engine.project import Project
-from gate.inventory.intake import saved_listing
+from gate.inventory.saved import saved_listing
 from gate.judge import drift
 from gate.judge.approve import approve
 from gate.judge.settle import in_order

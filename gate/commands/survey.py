@@ -14,8 +14,8 @@ from gate.hosts.interface import Config
 from gate.inventory import intake
 from gate.inventory.channel import Unavailable
 from gate.inventory.conversation import Listing
-from gate.inventory.pool import Job, Pool
-from gate.inventory.probe import Manner, redacted
+from gate.inventory.pool import listing
+from gate.inventory.probe import ListingSettings, redacted
 from gate.launch import prepare as launch
 from gate.launch.digests import digests
 from gate.model.finding import Finding, Stop, cannot
@@ -128,24 +128,21 @@ class Survey:
             pass
         for view, job in zip(views, jobs, strict=True):
             with suppress(Unavailable):
-                if isinstance(job.result, Listing):
-                    yield view, intake.inventory_of(job.result, job.launch, view.snapshot.inventory.tools)
+                if isinstance(job, Listing):
+                    yield view, intake.inventory_of(job, self.launch(view), view.snapshot.inventory.tools)
 
     @contextmanager
     def _listing(
         self, targets: Sequence[Target | View], everything: bool = False, may_sign_in: bool = False
-    ) -> Iterator[list[Job]]:
+    ) -> Iterator[list[Listing | Unavailable]]:
         watch = self.project.policy.watch_ms if self.options.watch_ms is None else self.options.watch_ms
-        pool = Pool(Manner(watch / 1000, everything, may_sign_in), self.options.jobs, user_of(self.options))
-        try:
-            jobs = [pool.add(self.launch(target)) for target in targets]
-            pool.start()
-            yield jobs
-            with terminal.progress() as show:
-                pool.finish(show)
-        finally:
-            pool.close()
-        pool.sign_in()
+        answers: list[Listing | Unavailable] = []
+        with terminal.progress() as show:
+            user = user_of(self.options)
+            settings = ListingSettings(watch / 1000, self.options.jobs, user, everything, may_sign_in, show)
+            with listing([self.launch(target) for target in targets], settings) as wait:
+                yield answers
+                answers += wait()
 
     def _goes_live(self, target: Target, refresh: bool) -> bool:
         server = target.server
@@ -165,11 +162,11 @@ class Survey:
             *target, entry, digests(target.server.spec, entry.launch, target.config.variables), inventory, source
         )
 
-    def _view(self, target: Target, job: Job | None) -> View:
+    def _view(self, target: Target, job: Listing | Unavailable | None) -> View:
         server, record = target.server, self.record(target.key, target.server)
         if not server.runs:
             return self._new_view(target, None, "off")
-        answer = job.result if job else self.saved.get(server.name)
+        answer = job or self.saved.get(server.name)
         if answer is None:
             return self.from_record(target)
         if isinstance(answer, Listing):

@@ -1,5 +1,6 @@
 """What the conversation needs from a transport, and how either says that it failed."""
 
+from enum import Enum, auto
 from typing import Any, Protocol
 
 from gate.basics import limits
@@ -7,12 +8,22 @@ from gate.basics import limits
 Message = dict[str, Any]
 
 
+class FailureKind(Enum):
+    UNREACHABLE = auto()  # it cannot be reached or started from here, so a record can stand for it
+    CRASHED = auto()  # it started and then ended, so running it by hand will tell why
+    OTHER = auto()
+
+
 class Unavailable(Exception):
     """A server could not be listed. `cause` completes "could not be listed: "."""
 
-    def __init__(self, cause: str, remedy: str, transient: bool = False, status: int = 0) -> None:
+    def __init__(
+        self, cause: str, remedy: str, kind: FailureKind = FailureKind.OTHER, transient: bool = False, status: int = 0
+    ) -> None:
         super().__init__(cause)
-        self.cause, self.remedy, self.transient, self.status = cause, remedy, transient, status
+        self.cause, self.remedy, self.kind = cause, remedy, kind
+        self.transient = transient  # another try may succeed
+        self.status = status  # of an HTTP response
         self.log: tuple[str, ...] = ()
 
 

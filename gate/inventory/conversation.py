@@ -16,11 +16,20 @@ STATELESS_VERSION = "2026-07-28"
 META = "io.modelcontextprotocol/"
 _NO_SUCH_METHOD, _INVALID_PARAMS, _UNSUPPORTED_VERSION = -32601, -32602, -32022
 _BROKEN = "the server does not follow the protocol: report it to its makers, or pin a version that works"
-_OTHER_LISTS = {
-    "resources/list": ("resources", "resources"),
-    "resources/templates/list": ("resources", "resourceTemplates"),
-    "prompts/list": ("prompts", "prompts"),
-}
+
+
+class Offer(NamedTuple):
+    """One of the lists that a server can offer."""
+
+    method: str
+    capability: str
+    key: str  # of the list, in a result and in `Listing.others`
+
+
+PROMPTS = Offer("prompts/list", "prompts", "prompts")
+TEMPLATES = Offer("resources/templates/list", "resources", "resourceTemplates")
+RESOURCES = Offer("resources/list", "resources", "resources")
+LOCKED_LISTS = (PROMPTS, TEMPLATES)
 
 
 class Listing(NamedTuple):
@@ -28,7 +37,7 @@ class Listing(NamedTuple):
 
     capabilities: Mapping[str, Any]
     tools: list[tuple[Any, int]]  # each with its page
-    others: Mapping[str, list[Any]]  # resources, templates and prompts, if they were asked for
+    others: Mapping[str, list[Any]]  # "prompts", "resourceTemplates" and "resources"; one that is absent is not known
     log: str = ""  # the end of its stderr, not yet redacted
     issued: tuple[Secret, ...] = ()  # the tokens of a sign-in
     instructions: str | None = None  # empty if it has none, and None in a saved answer that does not say
@@ -47,20 +56,22 @@ class Conversation:
         self._client = {"name": spec.client.name, "version": "0.1.0"}
         self._meta: Message = {}
         self._requests = 0
+        self._instructions = ""
         self._changes = 0  # `list_changed` notifications so far
 
-    def take(self, watch: float, everything: bool) -> Listing:
+    def take(self, watch: float, resources: bool) -> Listing:
         capabilities = self._greet()
         tools = self._settled_tools(capabilities["tools"], watch) if capabilities.get("tools") is not None else []
-        others = {}
-        for method, (capability, key) in _OTHER_LISTS.items():
-            if everything and capabilities.get(capability) is not None:
+        others: dict[str, list[Any]] = {}
+        for method, capability, key in (*LOCKED_LISTS, RESOURCES) if resources else LOCKED_LISTS:
+            others[key] = []
+            if capabilities.get(capability) is not None:
                 try:
                     others[key] = [item for item, _ in self._pages(method, key)]
                 except Refused as refusal:
                     if refusal.code != _NO_SUCH_METHOD:  # real servers declare resources and have no templates
                         raise
-        return Listing(capabilities, tools, others)
+        return Listing(capabilities, tools, others, instructions=self._instructions)
 
     def _greet(self) -> Mapping[str, Any]:
         first, *later = self._spec.client.handshakes
@@ -87,6 +98,7 @@ class Conversation:
             result = self._request(method, {})
         if not isinstance(capabilities := result.get("capabilities"), dict):
             raise Unavailable(f"its answer to `{method}` has no capabilities", _BROKEN)
+        self._instructions = str(result.get("instructions") or "")
         return capabilities
 
     def _settled_tools(self, capability: Any, watch: float) -> list[tuple[Any, int]]:

@@ -129,7 +129,9 @@ class Http:
                 message = dict(item.message)
                 self._inbox.put_nowait(message | ({"error": dict(message["error"])} if "error" in message else {}))
         # A failure that closed the stream is still on its way out of the transport, and says more.
-        ended = Closed("it closed the connection before it had listed its tools", "look at the server's log", True)
+        ended = Closed(
+            "it closed the connection before it had listed its tools", "look at the server's log", transient=True
+        )
         self._loop.call_later(0.05, self._inbox.put_nowait, ended)
 
     def _stamped(self, message: Message) -> SessionMessage:

@@ -5,7 +5,7 @@ import ssl
 
 import httpx2
 
-from gate.inventory.channel import Unavailable
+from gate.inventory.channel import FailureKind, Unavailable
 
 RECORDED = "if it cannot be reached from here, give it `inventory: recorded` in the policy"
 NOT_STREAMABLE = (400, 405, 406, 411)  # what an SSE-only server answers to a POST
@@ -77,9 +77,9 @@ def from_exception(error: BaseException) -> Unavailable:
                 f"the TLS handshake failed: {cause.reason}", "check the URL's scheme and the client certificate"
             )
         if isinstance(cause, socket.gaierror):
-            return Unavailable("its host name is not known here", RECORDED)
+            return Unavailable("its host name is not known here", RECORDED, FailureKind.UNREACHABLE)
     if isinstance(error, httpx2.ConnectError):
-        return Unavailable("the connection was refused", RECORDED)
+        return Unavailable("the connection was refused", RECORDED, FailureKind.UNREACHABLE)
     if isinstance(error, httpx2.UnsupportedProtocol | httpx2.InvalidURL):
         return Unavailable("its URL is not an http or https URL", "correct the URL")
     if isinstance(error, httpx2.LocalProtocolError | UnicodeError):  # their messages quote the header
@@ -87,7 +87,9 @@ def from_exception(error: BaseException) -> Unavailable:
             "one of its headers has a character that HTTP does not allow", "look for a line break in a token"
         )
     if isinstance(error, httpx2.TransportError):
-        return Unavailable(f"the connection broke ({type(error).__name__})", RECORDED, transient=True)
+        return Unavailable(
+            f"the connection broke ({type(error).__name__})", RECORDED, FailureKind.UNREACHABLE, transient=True
+        )
     if type(error).__module__.startswith("mcp.client.oauth"):
         return Unavailable(f"signing in failed: {error}", "try again, or check its `oauth` settings")
     return Unavailable(f"its answer is not valid MCP ({type(error).__name__})", "check the URL and its transport")

@@ -1,20 +1,15 @@
 """From a server's raw answers, live or saved, to an inventory that is safe to store."""
 
-import json
 from collections.abc import Iterable
-from pathlib import Path
 
 from gate.basics import limits
 from gate.basics.phrases import code
 from gate.basics.values import depth, mapping
 from gate.inventory.channel import Unavailable, over_limit
 from gate.inventory.conversation import Listing
-from gate.inventory.framing import whole_characters
-from gate.model.finding import cannot
 from gate.model.item import UNKNOWN, WRAPPED, Inventory, Item, in_stable_order
 from gate.model.launch import Launch
 from gate.secrets.redactor import Redactor, Secret
-from gate.system import files
 
 
 class _Scrubber:
@@ -59,24 +54,3 @@ def inventory_of(listing: Listing, launch: Launch, recorded: Iterable[Item]) -> 
         if listing.capabilities.get(kind) is not None
     }
     return Inventory(capabilities, in_stable_order(tools.values()))
-
-
-def saved_listing(path: Path) -> Listing:
-    """A `tools/list` answer, with or without its JSON-RPC envelope. Capabilities may stand beside `tools`."""
-    remedy = 'save the answer to `tools/list` as JSON: {"tools": [...]}'
-    name = code(files.shown(path))
-    if (content := files.read(path, limits.SERVER_BYTES)) is None:
-        raise cannot(f"{name} does not exist", remedy)
-    try:
-        answer = json.loads(whole_characters(files.decode(path, content).encode()))
-    except (ValueError, RecursionError) as error:
-        raise cannot(f"{name} is not valid JSON: {error}", remedy) from None
-    answer = {"tools": answer} if isinstance(answer, list) else mapping(mapping(answer).get("result", answer))
-    if not isinstance(answer.get("tools"), list):
-        raise cannot(f"{name} is not a `tools/list` answer", remedy)
-    if answer.get("nextCursor"):
-        raise cannot(f"{name} is one page of a longer list", "join the tools of all pages, and remove `nextCursor`")
-    if len(answer["tools"]) > limits.TOOLS:
-        raise cannot(f"{name} has over {limits.TOOLS:,} tools, which is the gate's limit", "split the server")
-    capabilities = mapping(mapping(answer.get("initialize", answer)).get("capabilities"))
-    return Listing(capabilities, [(definition, 1) for definition in answer["tools"]], {})

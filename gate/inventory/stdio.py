@@ -11,7 +11,7 @@ from pathlib import Path
 from time import monotonic
 
 from gate.basics import limits
-from gate.inventory.channel import Closed, Message, Unavailable, too_much_output
+from gate.inventory.channel import Closed, FailureKind, Message, Unavailable, too_much_output
 from gate.inventory.framing import Lines
 from gate.model.launch import Spec
 from gate.system.processes import Processes
@@ -101,7 +101,11 @@ class Stdio:
             cause = f"it exited with status {status}" if status >= 0 else f"it was ended by signal {-status}"
         except subprocess.TimeoutExpired:
             cause = "it closed its output"
-        return Closed(f"{cause} before it had listed its tools", "run its command by hand to see what it lacks")
+        return Closed(
+            f"{cause} before it had listed its tools",
+            "run its command by hand to see what it lacks",
+            FailureKind.CRASHED,
+        )
 
 
 def _start(spec: Spec, processes: Processes) -> "subprocess.Popen[bytes]":
@@ -117,7 +121,7 @@ def _start(spec: Spec, processes: Processes) -> "subprocess.Popen[bytes]":
         return processes.start([program, *spec.args], {**spec.env, "PATH": path}, spec.cwd)
     except FileNotFoundError:
         remedy = "install it here, or give the server `inventory: recorded` in the policy"
-        raise Unavailable(f"its command `{spec.command}` was not found", remedy) from None
+        raise Unavailable(f"its command `{spec.command}` was not found", remedy, FailureKind.UNREACHABLE) from None
     except (OSError, ValueError) as error:
         cause = f"its command `{spec.command}` cannot be run: {getattr(error, 'strerror', None) or error}"
         raise Unavailable(cause, "check the command, its permissions and its arguments") from None

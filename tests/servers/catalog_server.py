@@ -3,6 +3,9 @@
 Catalog keys, all optional:
   tools           tool definitions; a bare string stands for a tool of that name
   capabilities    default {"tools": {}}; or `initialize`, a whole captured initialize result
+  instructions    text for the initialize result
+  prompts, resourceTemplates, resources
+                  the other lists, which the default capabilities then offer
   page_size       tools per tools/list page
   tools_if        {client capability: [tools]}, listed only to a client that declares it
   late_tools      added `late_ms` (default 0) after notifications/initialized, with list_changed
@@ -30,10 +33,14 @@ def definitions(tools):
 
 
 tools = definitions(catalog.get("tools", []))
+offered = {"tools": "tools", "prompts": "prompts", "resources": "resources", "resourceTemplates": "resources"}
+capabilities = {"tools": {}} | {capability: {} for key, capability in offered.items() if key in catalog}
 greeting = catalog.get("initialize") or {
-    "capabilities": catalog.get("capabilities", {"tools": {}}),
+    "capabilities": catalog.get("capabilities", capabilities),
     "serverInfo": {"name": "catalog", "version": "1.0.0"},
 }
+if "instructions" in catalog:
+    greeting["instructions"] = catalog["instructions"]
 
 
 def send(**message):
