@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import SERVERS
 
-CASES = json.loads((Path(__file__).parent / "hermes-recordings.json").read_bytes())
+CASES = json.loads((Path(__file__).parent / "recordings.json").read_bytes())
 PLATFORMS = ["cli", "telegram", "discord", "slack", "cron", "api_server", "webhook"]
 TRIALS = [
     pytest.param(case, release, result["tools"], id=f"{case['id']}-{release}")
