@@ -69,7 +69,7 @@ def _wrappers(reading: Reading, resolved: Resolved) -> Iterator[Finding]:
         family = next((family for family, wrappers in WRAPPERS.items() if entry.text in wrappers), "")
         if family and entry.text not in advertised:
             stays = entry in found.exclude and family in found.wrappers and bool(inventory and inventory.offers(family))
-            message = f"{code(entry.text)} is a wrapper, which filters never touch" + (
+            message = f"{code(entry.written)} is a wrapper, which filters never touch" + (
                 ": it registers" if stays else ""
             )
             remedy = f"remove the entry, and set `{family}` to true or false"
@@ -88,21 +88,31 @@ def platform_lists(reading: Reading, release: Release) -> Iterator[Finding]:
         ]
         for index, name in enumerate(listed):
             at = place.at(index).value if sequence(place.data) else place
+            from_variable = "${" in str(at.data)
             if name in WILDCARDS and running:
-                message = f"{code(name)} gives {code(platform)} every server" + (
+                message = f"{code(at.data if from_variable else name)} gives {code(platform)} every server" + (
                     ", whatever else its list says" * restricted
                 )
                 yield Finding(
                     "platform-wildcard", message, _BARE_KEYS, at, severity="error" if restricted and unasked else ""
                 )
+            elif not restricted and from_variable:
+                if unasked:
+                    message = f"{code(at.data)} names no server, so {code(platform)} gets every server"
+                    yield Finding("ineffective-platform-list", message, _BARE_KEYS, at)
             elif not restricted:
                 yield from _restricts_nothing(reading, release, platform, name, at, unasked)
         if not listed and unasked and release.surely_lacks(Behaviour.STRICT_LISTS):
             message = f"an empty list gives {code(platform)} every server"
             yield Finding("ineffective-platform-list", message, _BARE_KEYS, place, severity="error")
     disabled = reading.platforms.disabled_at
-    for index, name in enumerate(map(str, reading.value(sequence(disabled.data)))):
-        if (meant := _meant(reading, name)) and meant not in reading.platforms.disabled and meant in running:
+    for index, name in enumerate(map(str, sequence(disabled.data))):
+        if (
+            "${" not in name
+            and (meant := _meant(reading, name))
+            and meant not in reading.platforms.disabled
+            and meant in running
+        ):
             message = f"{code(name)} is no server's key, so {code(meant)} is not disabled"
             yield Finding("ignored-setting", message, f"write {code(meant)}", disabled.at(index).value, meant)
 
