@@ -10,14 +10,16 @@ from gate.commands.lock import lock
 from gate.commands.next_step import with_next_step
 from gate.commands.survey import open_project
 from gate.engine.project import Project, find_root
+from gate.hosts import discovery
 from gate.hosts.interface import Host
 from gate.model.finding import Stop, cannot
 from gate.model.options import Options
 from gate.model.result import Result
 from gate.policy import parsing as policy
-from gate.scaffold import code_owners, discovery, github_files, policy_text, reach
+from gate.scaffold import code_owners, github_files, policy_text, reach
 from gate.system import files
 from gate.system.files import absolute
+from gate.system.tree import WorkTree
 
 
 def run(options: Options) -> Result:
@@ -57,7 +59,7 @@ def _create(path: Path, text: str) -> str:
 
 def _write_policy(options: Options, path: Path) -> Iterator[str]:
     root = path.parent
-    found = options.config or [str(candidate) for candidate in discovery.candidates(root)]
+    found = options.config or [str(one) for one in discovery.configs_with_servers(WorkTree(root))]
     if not found:
         raise cannot("no MCP config was found in this folder or below it", "name one with `--config`")
     draft = Project(options._replace(config=found, policy=None), os.environ, root)

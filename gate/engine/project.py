@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gate.basics.patterns import is_pattern
 from gate.basics.phrases import code, names
-from gate.hosts import HOSTS, host_for
+from gate.hosts import HOSTS, discovery
 from gate.hosts.interface import Config, Host, Setting
 from gate.launch.variables import without_ci_tokens
 from gate.lockfile import format1 as lockfile
@@ -57,9 +57,9 @@ class Project:
         """The configs that are checked when no flag names any."""
         if self.policy.configs:
             return [path for source in self.policy.configs for path in _matches(source.path, self.root, self.policy)]
-        usual = _usual(self.root)
+        usual = discovery.default_configs(WorkTree(self.root))
         locked = [path for key in self._locked_keys() if (path := self.path_of(key)).is_file()]
-        if not (found := [*filter(_has_servers, usual), *locked] or usual) and not self.options.config:
+        if not (found := [*usual, *locked]) and not self.options.config:
             places = names((place for host in reversed(HOSTS) for place in host.usual_places), 3)
             raise cannot(
                 f"no config was found in {places} usual places", "name it with `--config`, or run `mcp-gate init`"
@@ -72,7 +72,7 @@ class Project:
         return [path for path in _usual(self.root) if covered and path.resolve() not in covered and _has_servers(path)]
 
     def host_of(self, path: Path) -> Host:
-        return self._stated_hosts.get(path) or host_for(path)
+        return self._stated_hosts.get(path) or discovery.host_of(path, WorkTree(self.root))
 
     def release_of(self, host: Host) -> str | None:
         return getattr(self.options, host.name, None) or self.policy.releases.get(host.name)
@@ -88,7 +88,7 @@ class Project:
     def load(self, path: Path, tree: Tree, release: str | None = None) -> dict[str, Config]:
         if (content := tree.read(path)) is None:
             raise cannot(f"the config {code(files.shown(path))} does not exist", "check the path")
-        host = self.host_of(path)
+        host = self._stated_hosts.get(path) or discovery.host_of(path, tree)
         setting = Setting(self.root, tree, release or self.release_of(host), self.environ, self.policy.variables)
         configs = host.load(path, files.decode(path, content), setting)
         return {self.key(path) + (f"#{name}" if name else ""): config for name, config in configs.items()}

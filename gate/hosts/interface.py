@@ -1,7 +1,7 @@
 """What a host has to tell the gate."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -120,11 +120,27 @@ class Installation(Protocol):
 
 
 class Host(NamedTuple):
+    """Patterns are `gate.system.tree.globs`, from the root."""
+
     name: str
-    claims: tuple[str, ...]  # patterns over a path's end
-    usual_places: tuple[str, ...]  # gated with no policy and no flags
-    other_places: tuple[str, ...]  # where `init` looks too
-    marker: str  # a word that each of its files with servers has
     # By name where a file holds several configs, and otherwise under "".
     load: Callable[[Path, str, Setting], Mapping[str, Config]]
+    # The servers that a file has, in any shape. None if the document is not this host's; `Stop` if it does not parse.
+    server_names: Callable[[Path, str, Tree], frozenset[str] | None]
+    usual_places: tuple[str, ...] = ()  # plain paths, which mark a project's root
+    claims: tuple[str, ...] = ()  # files that are its own by their path alone. Each is parsed in a search
+    may_own: tuple[str, ...] = ()  # further files to search, whose content decides
+    suffixes: tuple[str, ...] = ()  # of unclaimed files that it is asked about. "" is any that no host has
+    # For a host that reads more than its usual places, or merges some: one file for each config.
+    find: Callable[[Tree], Iterable[Path]] | None = None
     installed: Callable[[str | None], Installation] | None = None  # from its interpreter, or else from PATH
+
+    def configs(self, tree: Tree) -> list[Path]:
+        """The files in its own places. Those with servers are gated when there is no policy and no flag."""
+        found = self.find(tree) if self.find else (tree.root / place for place in self.usual_places)
+        return [path for path in dict.fromkeys(found) if tree.is_file(path)]
+
+
+def at_any_depth(place: str, tree: Tree) -> list[Path]:
+    """`Host.find` for a host that reads the same file in whichever folder it is started."""
+    return [tree.root / name for name in (place, *tree.matching(f"**/{place}"))]

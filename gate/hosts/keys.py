@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
 from typing import Any
 
 from gate.basics.phrases import closest, code
-from gate.basics.values import mapping
+from gate.basics.values import mapping, sequence
 from gate.model.document import Place
 from gate.model.finding import Finding
 
@@ -16,6 +17,17 @@ _FILTER = (
     r"|tools?(?:\w*(?:filters?|list)|allow\w*|deny|includes?|excludes?|enabled|disabled|sets)?"
     r"|filters?|resources|prompts|platforms?|permissions|readonly|(?:in)?active|off"
 )
+
+# What people write for each other. No host acts on it.
+_NOTES = ("description", "comment", "comments", "$comment", "_comment*", "//*", "note", "notes", "_note*", "title")
+_TOOL_NOTES = {"name", "title", "description", "parameters", "inputSchema", "example", "examples", "usage"}
+
+
+def is_notes(key: str, value: Any) -> bool:
+    """Also a list that describes each tool, as no filter does."""
+    items = sequence(value) if key == "tools" else []
+    described = all("description" in mapping(item) and item.keys() <= _TOOL_NOTES for item in items)
+    return bool(items and described) or any(fnmatchcase(key, note) for note in _NOTES)
 
 
 def restricts(key: str) -> bool:
@@ -32,7 +44,7 @@ def _allows_all(key: str, value: Any) -> bool:
 def unread_keys(place: Place, known: Collection[str], host: str, advice: str) -> Iterator[Finding]:
     """An error for a restriction, with `advice`; a warning for the rest, since hosts add keys often."""
     for key, value in mapping(place.data).items():
-        if key in known:
+        if key in known or is_notes(key, value):
             continue
         meant = closest(key, known, 0.8)
         suggestion = f"did you mean {code(meant)}?" if meant else ""

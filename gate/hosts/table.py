@@ -1,29 +1,67 @@
 """The common ground of hosts whose config is a table of servers, and in which the deny side wins."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gate.basics.phrases import code
-from gate.basics.values import mapping, sequence
+from gate.basics.values import mapping
 from gate.documents import schema
+from gate.hosts import shapes
 from gate.hosts.interface import Config, Setting
-from gate.hosts.keys import unread_keys
+from gate.hosts.keys import is_notes, unread_keys
+from gate.hosts.powers import powers_in
 from gate.launch.variables import Variables
 from gate.model.document import Document, Place
-from gate.model.edit import Edit
+from gate.model.edit import Edit, Syntax
 from gate.model.finding import Finding
 from gate.model.item import Inventory, Item
-from gate.model.launch import Spec
-from gate.model.server import Entry, Outcome, Reason, Server
+from gate.model.launch import Client, Spec, Transport
+from gate.model.server import Entry, Outcome, Power, Reason, Server, Step
+
+COMMON_LAUNCH_KEYS = ("type", "transport", "command", "args", "env", "cwd", "url", "headers")
+_MISTAKEN_SECTIONS = ("mcpServers", "mcp_servers", "mcp-servers", "servers")
+
+
+def merged(earlier: Any, later: Any) -> Any:
+    """Mappings are merged key by key, and anything else is replaced."""
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {key: merged(earlier.get(key), value) for key, value in later.items()}
+    return later
+
+
+class Declaration(NamedTuple):
+    """Where a server is written: in one entry, or in several that the host merges, the later winning."""
+
+    name: str
+    layers: tuple[Place, ...]
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        return mapping(reduce(merged, (layer.data for layer in self.layers)))
+
+    def at(self, *route: str | int) -> Place:
+        """In the last layer that has it."""
+        places = [layer.at(*route) for layer in reversed(self.layers)]
+        return next((place for place in places if place.data is not None), places[0])
+
+
+def declared_in(*tables: Place) -> list[Declaration]:
+    """The servers of one table, or of several that are merged."""
+    names = dict.fromkeys(name for table in tables for name in mapping(table.data))
+    return [Declaration(name, tuple(one.at(name) for one in tables if name in mapping(one.data))) for name in names]
 
 
 class TableConfig(Config):
     section = "mcpServers"
     schema_name: str
     syntax = r"(?!)"  # of variables
-    file_syntax = "json"
-    launch_keys: Sequence[str] = ("command", "args", "env", "cwd", "url", "headers", "oauth", "auth")
+    file_syntax = Syntax.JSON
+    client = Client()
+    # Any key of an entry is a power, unless it is a filter or is in one of these two. Both take dotted patterns.
+    launch_keys: Sequence[str] = (*COMMON_LAUNCH_KEYS, "oauth")  # what `spec` hands on, and so the digests cover
+    harmless_keys: Sequence[str] = ("timeout",)
     url_keys: Sequence[str] = ("url",)
     denylist_key = ""
     filter_advice: str  # where this host does read a restriction
@@ -35,11 +73,19 @@ class TableConfig(Config):
         self.provided: dict[str, str] = {}
         self.variables = Variables(self.syntax, setting.environ, setting.stand_ins, self.provided)
         self.prepare()
-        entries = mapping(document.at(self.section).data)
-        self.servers = tuple(self._server(document.at(self.section, name), entry) for name, entry in entries.items())
+        self.declarations = {declaration.name: declaration for declaration in self.declared()}
+        self.servers = tuple(map(self.server, self.declarations.values()))
 
     def prepare(self) -> None:
         """Whatever has to be read before the servers are."""
+
+    def declared(self) -> Iterable[Declaration]:
+        """A host adds the servers of further documents here. Of two with one name, the later counts."""
+        return declared_in(self.document.at(self.section))
+
+    def outer_powers(self, name: str) -> Iterable[Power]:
+        """What settings outside a server's entry give it."""
+        return ()
 
     def spec(self, name: str, keys: Mapping[str, Any]) -> Spec:
         url = next((keys[key] for key in self.url_keys if keys.get(key)), "")
@@ -51,7 +97,8 @@ class TableConfig(Config):
             folder=self.workspace,
             url="" if keys.get("type") == "stdio" else url,
             headers=keys.get("headers") or {},
-            transport="sse" if "sse" in (keys.get("type"), keys.get("transport")) else "http-or-sse",
+            transport=Transport.SSE if "sse" in (keys.get("type"), keys.get("transport")) else Transport.HTTP_OR_SSE,
+            client=self.client,
             oauth=mapping(keys["oauth"]) if keys.get("oauth") else None,
         )
 
@@ -68,59 +115,71 @@ class TableConfig(Config):
         texts = ((index, item) for index, item in enumerate(items) if isinstance(item, str))
         return tuple(Entry(self.variables.expand(item), item, place.at(index).value) for index, item in texts)
 
-    def _server(self, place: Place, entry: Any) -> Server:
-        name, keys = str(place.route[-1]), mapping(entry)
-        spec = self.spec(name, keys)
-        tables = [table for table in (spec.env, spec.headers) if isinstance(table, Mapping)]
-        texts = [
-            spec.url or spec.command or None,
-            *sequence(spec.args),
-            *(text for table in tables for text in table.values()),
-        ]
-        usable = len(tables) == 2 and isinstance(spec.args, list) and all(isinstance(text, str) for text in texts)
-        has_token = usable and "authorization" in map(str.lower, spec.headers)
-        spec = spec._replace(client=spec.client._replace(signs_in_unasked=not has_token)) if usable else Spec()
+    def server(self, declaration: Declaration) -> Server:
+        name = declaration.name
+        spec = self.spec(name, declaration.keys)
+        if usable := _is_usable(spec):
+            has_token = "authorization" in map(str.lower, spec.headers)
+            spec = spec._replace(client=spec.client._replace(signs_in_unasked=not has_token))
+        else:
+            spec = Spec()
         off = self.why_off(name, spec)
-        return Server(
-            name,
-            place,
-            spec,
-            off,
-            broken=not (usable or off),
-            include=self.entries(place.at(self.allowlist_key)) if self.allowlist_key else None,
-            exclude=self.entries(place.at(self.denylist_key)) or () if self.denylist_key else (),
-        )
+        include = self.entries(declaration.at(self.allowlist_key)) if self.allowlist_key else None
+        exclude = self.entries(declaration.at(self.denylist_key)) if self.denylist_key else None
+        powers = (*self._own_powers(declaration), *self.outer_powers(name))
+        broken = not (usable or off)
+        return Server(name, declaration.at(), spec, off, broken, include, exclude or (), powers=powers)
+
+    def _own_powers(self, declaration: Declaration) -> Iterator[Power]:
+        keys = {key: value for key, value in declaration.keys.items() if not is_notes(key, value)}
+        filters = filter(None, (self.allowlist_key, self.denylist_key))
+        others = (*self.launch_keys, *self.harmless_keys, *filters)
+        for power in powers_in(Document(self.document.path, "", keys).at(), others, self.scales):
+            yield power._replace(place=declaration.at(*power.place.route))
+
+    def command_places(self, server: Server) -> list[Place]:
+        entry = self.declarations[server.name]
+        return [entry.at("command"), *(entry.at("args", index) for index in range(len(server.spec.args)))]
 
     def validate(self) -> Iterator[Finding]:
-        top = self.document.at()
-        yield from (schema.repeated(*found) for found in self.document.repeated_keys())
-        yield from schema.violations(self.schema_name, self.document)
-        for key in sorted(
-            {"mcpServers", "mcp_servers", "mcp-servers", "servers"} & mapping(top.data).keys() - {self.section}
-        ):
-            remedy = f"write {code(self.section)}, or state the file's `host` under `configs` in the policy"
-            yield Finding("ignored-setting", f"{self.title} does not read {code(key)}", remedy, top.at(key))
+        yield from self.validate_document(self.document)
         known = schema.load(self.schema_name)["$defs"]["server"]["properties"]
         for server in self.servers:
-            yield from unread_keys(server.place, known, self.title, self.filter_advice)
-            keys = server.place.data
-            if server.broken and isinstance(keys, dict) and not any(map(keys.get, ("command", *self.url_keys))):
-                yield Finding(
-                    "schema", f"{code(server.name)} has neither `command` nor `url`", "add one of them", server.place
-                )
+            if (declaration := self.declarations.get(server.name)) is None:
+                continue
+            for layer in declaration.layers:
+                yield from unread_keys(layer, known, self.title, self.filter_advice)
+            has_launch = any(map(declaration.keys.get, ("command", *self.url_keys)))
+            if server.broken and isinstance(server.place.data, dict) and not has_launch:
+                message = f"{code(server.name)} has neither `command` nor `url`"
+                yield Finding("schema", message, "add one of them", server.place)
+
+    def validate_document(self, document: Document) -> Iterator[Finding]:
+        yield from (schema.repeated(*found) for found in document.repeated_keys())
+        yield from schema.violations(self.schema_name, document)
+        remedy = f"put them under {code(self.section)}, or state the file's `host` under `configs` in the policy"
+        layers = (layer for one in self.declarations.values() for layer in one.layers if layer.document is document)
+        read = {(self.section,), *(layer.route[:-1] for layer in layers)}
+        mistaken = [key for key in _MISTAKEN_SECTIONS if key in mapping(document.data) and (key,) not in read]
+        for key in mistaken:
+            yield Finding("ignored-setting", f"{self.title} does not read {code(key)}", remedy, document.at(key))
+        covered = read | {(key,) for key in mistaken}
+        for table in shapes.tables(document):
+            if table.place.route not in covered:
+                message = f"the file has {table}, where {self.title} does not read them"
+                yield Finding("unusable-input", message, remedy, table.place.at(table.names[0]))
 
     def resolve(self, server: Server, inventory: Inventory) -> list[Outcome]:
         denied = {entry.text: entry for entry in server.exclude}
         allowed = {entry.text for entry in server.include or ()}
-        not_allowed = Reason(
-            "filter", f"it is not in {code(self.allowlist_key)}", server.place.at(str(self.allowlist_key))
-        )
+        allowlist = self.declarations[server.name].at(self.allowlist_key) if self.allowlist_key else None
+        not_allowed = Reason(Step.FILTER, f"it is not in {code(self.allowlist_key)}", allowlist)
         outcomes = []
         for tool in inventory.tools:
             name = self.registered_name(server, tool.name)
             dropped: Reason | None
             if tool.name in denied:
-                dropped = Reason("filter", f"it is in {code(self.denylist_key)}", denied[tool.name].place)
+                dropped = Reason(Step.FILTER, f"it is in {code(self.denylist_key)}", denied[tool.name].place)
             elif server.include is not None and tool.name not in allowed:
                 dropped = not_allowed
             else:
@@ -144,5 +203,15 @@ class TableConfig(Config):
         return Edit(server.place, values, self.file_syntax)
 
 
+def _is_usable(spec: Spec) -> bool:
+    """The file may have a value of any type in any place."""
+    if not (isinstance(spec.args, list) and isinstance(spec.env, Mapping) and isinstance(spec.headers, Mapping)):
+        return False
+    texts = (spec.url or spec.command or None, *spec.args, *spec.env.values(), *spec.headers.values())
+    return all(isinstance(text, str) for text in texts)
+
+
 def _lost(loser: Outcome, winner: Outcome) -> Reason:
-    return Reason("collision", f"{code(loser.name)} is the name of {code(loser.original)} and {code(winner.original)}")
+    return Reason(
+        Step.COLLISION, f"{code(loser.name)} is the name of {code(loser.original)} and {code(winner.original)}"
+    )

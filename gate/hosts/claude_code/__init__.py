@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gate.hosts.interface import Config, Host, Setting
+from gate.hosts.shapes import names_in_json
 
 
 def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
@@ -12,4 +13,10 @@ def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
     return {"": load(path, text, setting)}
 
 
-HOST = Host("claude-code", (".mcp.json", ".claude/settings*.json"), (".mcp.json",), (".mcp.json",), "mcpServers", _load)
+HOST = Host(
+    name="claude-code",
+    load=_load,
+    server_names=names_in_json,
+    usual_places=(".mcp.json",),
+    claims=("**/.mcp.json",),
+)

@@ -13,7 +13,7 @@ from gate.basics.values import canonical, digest, map_strings, mapping, sequence
 from gate.documents import schema
 from gate.documents.json_toml import parse_json
 from gate.hosts.interface import Resolved, Setting
-from gate.hosts.table import TableConfig
+from gate.hosts.table import COMMON_LAUNCH_KEYS, TableConfig
 from gate.launch.variables import WITH_DEFAULTS, Portable
 from gate.model.document import Document
 from gate.model.edit import Edit
@@ -49,7 +49,7 @@ class ClaudeCodeConfig(TableConfig):
     title = "Claude Code"
     schema_name = "claude-code"
     syntax = WITH_DEFAULTS
-    launch_keys = (*TableConfig.launch_keys, "headersHelper")
+    launch_keys = (*COMMON_LAUNCH_KEYS, "oauth.clientId", "oauth.scopes", "oauth.callbackPort")
     filter_advice = "Claude Code hides tools only by `permissions.deny` in `.claude/settings.json`"
 
     def prepare(self) -> None:

@@ -11,6 +11,7 @@ from gate.basics.phrases import code, names
 from gate.basics.values import mapping, sequence
 from gate.hosts.table import TableConfig
 from gate.launch.variables import Portable
+from gate.model.edit import Syntax
 from gate.model.finding import Finding
 from gate.model.item import Item
 from gate.model.launch import Spec
@@ -41,7 +42,7 @@ class CodexConfig(TableConfig):
     title = "Codex"
     section = "mcp_servers"
     schema_name = "codex"
-    file_syntax = "toml"
+    file_syntax = Syntax.TOML
     launch_keys = (*_STDIO_KEYS, *_HTTP_KEYS, "scopes")
     allowlist_key = "enabled_tools"
     denylist_key = "disabled_tools"

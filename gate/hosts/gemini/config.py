@@ -10,7 +10,7 @@ from gate.basics.values import mapping, sequence
 from gate.documents.json_toml import parse_json
 from gate.hosts.interface import Resolved, Setting
 from gate.hosts.keys import unread_keys
-from gate.hosts.table import TableConfig
+from gate.hosts.table import COMMON_LAUNCH_KEYS, TableConfig
 from gate.launch.variables import WITH_DEFAULTS, env_file
 from gate.model.document import Place
 from gate.model.finding import Finding
@@ -38,7 +38,7 @@ class GeminiConfig(TableConfig):
     title = "Gemini CLI"
     schema_name = "gemini"
     syntax = WITH_DEFAULTS + r"|\$(?P<bare>[A-Za-z_]\w*)"
-    launch_keys = (*TableConfig.launch_keys, "httpUrl")
+    launch_keys = (*COMMON_LAUNCH_KEYS, "httpUrl", "oauth.client*", "oauth.redirectUri", "oauth.scopes")
     url_keys = ("httpUrl", "url")
     allowlist_key = "includeTools"
     denylist_key = "excludeTools"

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from gate.basics.values import mapping
 from gate.hosts.interface import Config, Host, Setting
+from gate.hosts.shapes import names_in_json, server_names
+from gate.system.tree import Tree
 
-_CURSOR, _VSCODE = (".cursor/mcp.json",), (".vscode/mcp.json",)
+_CURSOR, _VSCODE = ".cursor/mcp.json", ".vscode/mcp.json"
 
 
 def _load(host: str, path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
@@ -16,10 +19,22 @@ def _load(host: str, path: Path, text: str, setting: Setting) -> Mapping[str, Co
     return {"": CONFIGS[host](parse_json(path, text, comments=True), setting)}
 
 
+def _names_in_any_file(path: Path, text: str, _: Tree) -> frozenset[str] | None:
+    from gate.documents.json_toml import parse_json
+
+    document = parse_json(path, text, comments=True)
+    found = server_names(document, only_certain="mcp" not in path.name.lower())
+    return found if found or document.data == {} or "mcpServers" in mapping(document.data) else None
+
+
 HOSTS = (
-    Host("cursor", _CURSOR, _CURSOR, _CURSOR, "mcpServers", partial(_load, "cursor")),
-    Host("vscode", _VSCODE, _VSCODE, _VSCODE, "servers", partial(_load, "vscode")),
+    Host("cursor", partial(_load, "cursor"), names_in_json, usual_places=(_CURSOR,), claims=(f"**/{_CURSOR}",)),
+    Host("vscode", partial(_load, "vscode"), names_in_json, usual_places=(_VSCODE,), claims=(f"**/{_VSCODE}",)),
     Host(
-        "mcp-json", ("*.json", "*.jsonc"), (), ("*mcp*.json", "*_config.json"), "mcpServers", partial(_load, "mcp-json")
+        name="mcp-json",
+        load=partial(_load, "mcp-json"),
+        server_names=_names_in_any_file,
+        may_own=("**/*mcp*.json", "**/*mcp*.jsonc", "**/*_config.json"),
+        suffixes=(".json", ".jsonc"),
     ),
 )
