@@ -1,11 +1,10 @@
 """Putting placeholders where secrets stand."""
 
-import json
-import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote
+
+from gate.secrets.escapes import BACKSLASHES, readings
+from gate.secrets.spellings import SHORT, Occurrence, Search, Spelling, encoded_spellings, plain_spellings
 
 
 class Secret(NamedTuple):
@@ -16,32 +15,30 @@ class Secret(NamedTuple):
 
 
 class Redactor:
-    """Puts placeholders where a server echoes what it was given."""
+    """Finds a value as it is, in Base64 or hex, and under any mix of URL, JSON and HTML escapes."""
 
-    def __init__(self, secrets: tuple[Secret, ...], keep_words: bool) -> None:
+    def __init__(self, secrets: Iterable[Secret], keep_words: bool) -> None:
         """With `keep_words`, a short plain word that is no credential stays: in prose it is a word like any other."""
-        self._placeholders: dict[str, str] = {}
-        for value, placeholder, credential, _ in secrets:
-            if credential or not (keep_words and len(value) < 8 and value.isalpha()):
-                for spelling in _spellings(value):
-                    if len(spelling) >= (3 if credential else 4):
-                        self._placeholders.setdefault(spelling, placeholder)
-        self._in_json = [json.dumps(spelling, ensure_ascii=False)[1:-1] for spelling in self._placeholders]
-
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        def alone(value: str) -> str:
-            """A short value or a path counts only as a whole word: `/root` is not in `/rooted`."""
-            whole = len(value) < 8 or value.startswith("/")
-            return rf"(?<![^\W_]){re.escape(value)}(?![^\W_])" if whole else re.escape(value)
-
-        return re.compile("|".join(map(alone, sorted(self._placeholders, key=len, reverse=True))) or "(?!)")
+        self._search = Search(spelling for secret in secrets for spelling in _spellings(secret, keep_words))
 
     def may_be_in(self, json_text: str) -> bool:
-        return any(spelling in json_text for spelling in self._in_json)
+        """False only if `text` would change none of the strings in this JSON."""
+        # The quotes around the strings go, so that a string's last backslash cannot be read as escaping one.
+        strings = json_text.replace("\\\\", r"\u005c").replace('\\"', r"\u0022").replace('"', "\0")
+        return any(self._search.may_find(reading.text) for reading in readings(BACKSLASHES.undo(strings)))
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(lambda found: self._placeholders[found[0]], text)
+        found = [
+            Occurrence(reading.written_at(start), reading.written_at(end), placeholder)
+            for reading in readings(text)
+            for start, end, placeholder in self._search.find(reading.text)
+        ]
+        parts, done = [], 0
+        for start, end, placeholder in sorted(found, key=lambda one: (one.start, -one.end)):
+            if end > done:  # else it is a part of a longer secret
+                parts += [text[done:start], placeholder]
+                done = end
+        return "".join(parts) + text[done:]
 
     def fields(self, definition: Mapping[str, Any]) -> dict[str, Any]:
         """Redact a definition, except its name: the host filters by that, so it must stay true."""
@@ -54,7 +51,7 @@ class Redactor:
             if isinstance(value, str):
                 return value if value in _SCHEMA_WORDS else self.text(value)
             # A long number may be a token. A short one is more likely a limit that happens to be the same.
-            return self._placeholders.get(str(value), value) if len(str(value)) >= 8 else value
+            return self.text(str(value)) if len(str(value)) >= 8 and self.text(str(value)) != str(value) else value
 
         return {**redact(definition), "name": definition["name"]}
 
@@ -77,11 +74,13 @@ _SCHEMA_WORDS = frozenset(
 )
 
 
-def _spellings(value: str) -> list[str]:
-    from base64 import b64encode
-
-    raw = value.encode("utf-8", "replace")
-    encoded = [quote(raw, safe=""), unquote(value), json.dumps(value)[1:-1], repr(value)[1:-1]]
-    if len(value) >= 8:
-        encoded += [b64encode(raw).decode().rstrip("="), *(line for line in value.splitlines() if len(line) >= 8)]
-    return [value, value.strip(), *encoded]
+def _spellings(secret: Secret, keep_words: bool) -> Iterator[Spelling]:
+    value, placeholder, credential, _ = secret
+    is_prose = keep_words and not credential
+    if is_prose and len(value) < SHORT and value.isalpha():
+        return
+    shortest = 3 if credential else 4
+    yield from (one for one in plain_spellings(value, placeholder, not is_prose) if len(one.text) >= shortest)
+    yield from encoded_spellings(value, placeholder)
+    if value and value in placeholder:  # so that a text can be redacted twice
+        yield Spelling(placeholder, placeholder)
