@@ -9,6 +9,7 @@ from typing import Any
 from gate.basics.phrases import closest, code, names
 from gate.model.document import Document, Place
 from gate.model.finding import Finding
+from gate.secrets.credentials import shown_key
 
 _KINDS = {dict: "a mapping", list: "a list", str: "text", bool: "a boolean", int: "a number", float: "a number"}
 _TYPES = {"object": "a mapping", "array": "a list", "string": "text", "boolean": "true or false", "number": "a number"}
@@ -41,7 +42,7 @@ def violations(name: str, document: Document) -> Iterator[Finding]:
 
 
 def repeated(place: Place, first_line: int) -> Finding:
-    message = f"{code(place.route[-1])} is written twice, first on line {first_line}"
+    message = f"{code(shown_key(place.route[-1]))} is written twice, first on line {first_line}"
     return Finding("schema", message, "join the two into one: only one of them can count", place)
 
 
@@ -49,13 +50,15 @@ def label(place: Place) -> str:
     key = next((step for step in reversed(place.route) if isinstance(step, str)), None)
     if key is None:
         return "the file"
-    return f"an item of {code(key)}" if isinstance(place.route[-1], int) else code(key)
+    name = code(shown_key(key))
+    return f"an item of {name}" if isinstance(place.route[-1], int) else name
 
 
 def _unknown(place: Place, schema: dict[str, Any]) -> Finding:
     meant = closest(place.route[-1], schema["properties"], 0.6)
     remedy = f"did you mean {code(meant)}?" if meant else f"the keys here are {names(schema['properties'], 12)}"
-    return Finding(schema.get("x-rule", "schema"), f"{code(place.route[-1])} is not a known key here", remedy, place)
+    message = f"{code(shown_key(place.route[-1]))} is not a known key here"
+    return Finding(schema.get("x-rule", "schema"), message, remedy, place)
 
 
 def _misfit(place: Place, schema: dict[str, Any], value: Any, keyword: str) -> Finding:

@@ -9,7 +9,7 @@ from gate.judge.view import View
 from gate.model.finding import Finding
 from gate.model.record import Record
 from gate.policy.parsing import Policy
-from gate.secrets.credentials import without_value
+from gate.secrets.credentials import shown_key
 
 
 def validate(configs: Mapping[str, Config]) -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def validate(configs: Mapping[str, Config]) -> Iterator[Finding]:
 def _without_secret_key(finding: Finding) -> Finding:
     """Where a space is missing, as in `{TOKEN:abc}`, a value becomes a part of its key."""
     key = str(finding.place.route[-1]) if finding.place and finding.place.route else ""
-    return finding._replace(message=finding.message.replace(code(key), code(without_value(key))))
+    return finding._replace(message=finding.message.replace(code(key), code(shown_key(key))))
 
 
 def of_configs(configs: Mapping[str, Config], views: Sequence[View]) -> Iterator[Finding]:

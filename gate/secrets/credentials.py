@@ -1,38 +1,36 @@
-"""Recognising credentials."""
+"""Finding the credentials in a config, and quoting it without them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from gate.secrets import masking
+from gate.secrets.shapes import ISSUED_TOKEN, UUID, looks_generated, names_credential
+
+__all__ = ["REFERENCE", "credentials_in", "is_placeholder", "names_credential", "shown_key", "shown_words"]
 
 REFERENCE = r"\$\{[^}]{0,200}\}|(?<!\w)\$[A-Z_][A-Z0-9_]*\b"
 
-_CREDENTIAL_WORD = (
-    r"token|secret|passw(?:or)?d|passphrase|credential|authorization|bearer|cookie|apikey|accesskey|privatekey"
-    r"|(?<![a-z])(?:keys?|pass|pwd|pat|auth|jwt|sig|signature|dsn|session|connection.?string)(?![a-z])"
-)
-_NOT_ITS_VALUE = (
-    r"(?<![a-z])(?:file|path|dir|ur[il]|type|mode|method|name|var|limit|endpoint|timeout|enabled|disabled|required"
-    r"|provider|scheme|strategy|backend|stor(?:e|age)|source|location|region|domain|host|port|scopes?|audience|issuer"
-    r"|algorithm|format|prefix|length|size|count|ttl|expiry|lifetime|interval|seconds|minutes|ms)$|^max.|tokens$"
-)
 _CHOICES = ("true", "false", "none", "oauth", "oauth2", "basic", "bearer", "token", "jwt", "auto", "required")
-_TOKEN = (
-    r"(?<![\w-])(?:(?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|npm|hf|pat|sbp|lin_api|tvly)[-_][\w-]{16,}"
-    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{10,}\.[\w.-]{10,})"
-)
 # The value follows a name: `--api-key=V`, `?token=V`, `"password": "V"`, `Authorization: Bearer V`.
 _NAMED = (
     r"""(?<![\w.-])([\w.-]{1,60})\\?["']?(?:=|:(?!//) ?)"""
     r"""(?=\\?["']?(?:(?i:bearer|basic|token) )?([^\s"'&;,\\]{1,4096}))"""
 )
-
-
 # In a command line, or in a list of arguments that was written as one text.
 _AFTER_FLAG = r"""(?<![\w-])(--[\w-]{1,60})(?: +|["'], ?)["']?(?=([^\s"']{1,4096}))"""
-
-
-def names_credential(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[:200]).lower()
-    return bool(re.search(_CREDENTIAL_WORD, words)) and not re.search(_NOT_ITS_VALUE, words)
+_NAMES_IDENTIFIER = (
+    r"(?i)(?:id|ref|rev|sha\d*|hash|commit|digest|checksum|project|account|tenant|org|workspace|database|folder|model)$"
+)
+_PLACEHOLDER = (
+    r"<[^<>]*>|\[[a-z _-]*\]|\{+[\w .-]*\}+|%\w+%|__[a-z_]+__"
+    r"|(?:[a-z0-9]{1,10}[_-]){0,3}(?:[x_-]{3,}|\*{3,}|\.{3}|…|0{6,})"
+)
+# Plain words with one of these among them ask for a credential, and are none.
+_ASKING_WORDS = (
+    r"your|here|change-?(?:me|it|this)|replace(?:-?me)?|insert|enter|paste|placeholder|example|sample|dummy|fake|todo"
+    r"|tbd|redacted|fixme"
+)
+_ONLY_ITS_NAME = r"(?:(?:my|api|access|secret|auth|personal|bearer)-?)+(?:key|token)"
 
 
 def credentials_in(text: str, name: str = "") -> Iterator[str]:
@@ -41,7 +39,9 @@ def credentials_in(text: str, name: str = "") -> Iterator[str]:
     if name and names_credential(name) and not re.match(r"--|-\w{1,2}$", text):
         found.append(re.sub(r"(?i)^(?:bearer|basic|token) +", "", text))
     if len(text) > 16:
-        found += re.findall(_TOKEN, text)
+        found += re.findall(ISSUED_TOKEN, text)
+    if _is_bare_key(text, name):
+        found.append(text)
     if ":" in text or "=" in text or " " in text or "," in text:
         found += [value for key, value in re.findall(_NAMED, text) if names_credential(key)]
         found += [value for flag, value in re.findall(_AFTER_FLAG, text) if names_credential(flag)]
@@ -60,6 +60,30 @@ def credentials_in(text: str, name: str = "") -> Iterator[str]:
             yield value
 
 
-def without_value(key: str) -> str:
-    name, *rest = re.split("([:=])", key, maxsplit=1)
-    return f"{name}{rest[0]}***" if rest and (name.isupper() or names_credential(name)) else key
+def _is_bare_key(text: str, flag: str) -> bool:
+    """A path, a package, an image and a commit of a repository all have punctuation that a key has not."""
+    if not re.fullmatch(r"\w[\w+-]{19,}={0,2}", text, re.ASCII) or not looks_generated(text):
+        return False
+    # After a flag that does not name a credential, it may well be the identifier of something.
+    is_identifier = re.search(_NAMES_IDENTIFIER, flag) or re.fullmatch(rf"[0-9a-f]+|{UUID}", text)
+    return not flag or (flag.startswith("-") and not is_identifier)
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether it only marks where a credential belongs, as `YOUR_API_KEY`, `<token>` and `xxx` do."""
+    if len(value) > 100:
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.]+", "-", value.strip()).lower()
+    asks = re.fullmatch(r"[a-z-]+(?:\d{1,3}[a-z-]*)?", words) and re.search(rf"\b(?:{_ASKING_WORDS})\b", words)
+    is_marker = re.fullmatch(_PLACEHOLDER, value.strip().lower()) or re.fullmatch(_ONLY_ITS_NAME, words)
+    return bool(asks or is_marker) and not any(map(looks_generated, re.findall(r"[A-Za-z0-9]+", value)))
+
+
+def shown_key(key: object) -> str:
+    """A mapping's key for a report."""
+    return masking.starred(masking.key(str(key)))
+
+
+def shown_words(words: Sequence[str]) -> list[str]:
+    """A command line for a report, with `***` for all that is not known to be safe."""
+    return [masking.starred(word) for word in masking.words(words)]
