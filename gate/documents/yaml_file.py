@@ -10,7 +10,7 @@ import yaml
 from gate.basics import limits
 from gate.basics.phrases import code
 from gate.basics.values import map_strings, mapping, sequence
-from gate.documents import pasting
+from gate.documents import syntax_errors
 from gate.model.document import Document, Node, Place
 from gate.model.finding import Stop, cannot
 from gate.system import files
@@ -44,6 +44,11 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.valu
 
 def parse(path: Path, text: str) -> Document:
     return _only(path, text, _documents(path, text, text, 0))
+
+
+def parse_part(path: Path, text: str, start: int, end: int) -> Document:
+    """YAML that stands within another text, with the positions of the whole."""
+    return _only(path, text, _documents(path, text, text[start:end], start))
 
 
 def parse_config(path: Path, text: str, marker: str) -> dict[str, Document]:
@@ -131,26 +136,27 @@ def _documents(path: Path, text: str, source: str, shift: int) -> list[Document]
     try:
         roots = _Outline(unparsed, shift).read(source)
         loaded = list(yaml.load_all(source, _Loader))
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError) as error:  # the last two for a value that does not fit its tag
         if tag := re.search(r"(?m)^[^#\n]*?(\{\{|\{%)", source):
             raise _template(Place(unparsed, span=(shift + tag.start(1), shift + tag.end(1)))) from None
         mark = getattr(error, "problem_mark", None)
         offset = shift + min(mark.index if mark else 0, len(source.rstrip()))
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "a value does not fit its type")
-        # The parser quotes a tag that it does not know, and that may be an unquoted password.
-        problem = re.sub(r" '[^']{3,}'$", "", problem)
-        remedy = "correct the indentation, brackets or quotes here"
-        if "nesting" in problem:  # within brackets, the parser's own limit comes before ours
-            problem, remedy = f"it is nested more than {limits.NESTING} deep", "flatten it"
-        elif text[offset : offset + 1] == "\t":
-            problem, remedy = "a tab is used for indentation", "indent with spaces"
-        elif re.search(r"[\[,:] *\$\{", text[max(0, offset - 80) : offset + 2]) and text[offset : offset + 1] == "{":
-            remedy = 'inside `[ ]` or `{ }`, put a variable in quotes: "${NAME}"'
-        else:
-            problem, remedy, offset = pasting.explained(text, problem, remedy, offset)
-        message = f"{code(files.shown(path))} is not valid YAML: {problem}"
-        raise cannot(message, remedy, Place(unparsed, span=(offset, offset + 1))) from None
+        raise syntax_errors.invalid(path, text, "YAML", *_cause_and_remedy(error, text, offset), offset) from None
     return [Document(path, text, data, root) for data, root in zip(loaded, roots, strict=True) if data is not None]
+
+
+def _cause_and_remedy(error: Exception, text: str, offset: int) -> tuple[str, str]:
+    cause = getattr(error, "problem", None) or getattr(error, "reason", "a value does not fit its type")
+    character = text[offset : offset + 1]
+    if "for the tag" in cause:  # the parser quotes it, and it may be an unquoted password
+        return "it has an unknown tag", "put a value that starts with `!` in quotes"
+    if "nesting" in cause:  # within brackets, the parser's own limit comes before ours
+        return f"it is nested more than {limits.NESTING} deep", "flatten it"
+    if character == "\t":
+        return "a tab is used for indentation", "indent with spaces"
+    if character == "{" and re.search(r"[\[,:] *\$\{", text[max(0, offset - 80) : offset + 2]):
+        return cause, 'inside `[ ]` or `{ }`, put a variable in quotes: "${NAME}"'
+    return cause, "correct the indentation, brackets or quotes here"
 
 
 class _Outline:
