@@ -40,5 +40,5 @@ def _is_jumble(run: str) -> bool:
     turns = re.findall(r"[0-9](?=[A-Za-z])|[A-Za-z](?=[0-9])", run)
     vowels = re.findall(r"(?i)[aeiouy]", run)
     is_hex = re.search(r"[0-9]{12}|[0-9a-f]{20}|[0-9A-F]{20}", run)
-    is_unspeakable = len(run) >= 14 and (len(run) < 2.8 * len(syllables) or len(run) > 4.5 * len(vowels))
-    return bool(is_hex) or len(turns) >= 5 or is_unspeakable
+    is_unspeakable = len(run) >= 14 and (len(run) < 2.8 * len(syllables) or len(run) > 5 * len(vowels) + 3)
+    return len(set(run)) > 4 and (bool(is_hex) or len(turns) >= 5 or is_unspeakable)
