@@ -1,6 +1,5 @@
 """The commit that a workflow run's change is held to."""
 
-import os
 from pathlib import Path
 
 from gate import github
