@@ -7,11 +7,13 @@ branding:
 # Only the token has a default here: any other would mask what the policy file says.
 inputs:
   command:
-    description: "`check` (the default), `lock` or `validate`."
+    description: "`check` (the default), `lock`, `upgrade` or `validate`."
   config:
     description: Configs or globs, one on each line. By default, those of the policy.
   policy:
     description: The policy. By default, mcp-gate.yaml.
+  extends:
+    description: More policies that bind above the repository's, one on each line.
   lockfile:
     description: The lockfile. By default, mcp-gate.lock.json beside the policy.
   hermes:
@@ -20,6 +22,10 @@ inputs:
     description: Only these servers, one on each line.
   offline:
     description: "`true` starts no server, and judges the lockfile's record."
+  changed:
+    description: "`true` starts only the servers that the change could affect. A run with no base starts them all."
+  min-age:
+    description: For `upgrade`, how many days old a release must be. By default, 7.
   strict:
     description: "`true` fails on warnings too."
   working-directory:
@@ -56,9 +62,9 @@ outputs:
   report:
     description: The Markdown report's path, relative to the workspace.
   lockfile:
-    description: After `lock`, the lockfile's path, relative to the workspace.
+    description: After `lock` or `upgrade`, the lockfile's path, relative to the workspace.
   lockfile-changed:
-    description: "`true` if `lock` changed the lockfile."
+    description: "`true` if `lock` or `upgrade` changed the lockfile."
 
 runs:
   using: docker

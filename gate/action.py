@@ -4,69 +4,89 @@ import os
 import sys
 from collections.abc import Mapping
 
-from gate import cli, github
-from gate.model.finding import cannot
+from gate import cli
+from gate.engine.deliver import deliver, stopped
+from gate.github import base
+from gate.model.finding import Stop, cannot
 from gate.model.options import Options
 
-_COMMANDS = ("check", "lock", "validate")
-_VALUES = ("policy", "lockfile", "hermes", "sarif")
-_SWITCHES = ("strict", "comment")
+_COMMANDS = ("check", "lock", "upgrade", "validate")
+_DEFAULT_REPORT = "mcp-gate-report.md"
 
 
-class _BadInput(Exception):
-    pass
+class Inputs:
+    """A step's `with`, as flags."""
 
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        # A container gets a name with its hyphens, and a shell with underscores. One that was left out is empty.
+        self.given = {
+            name.removeprefix("INPUT_").lower().replace("_", "-"): value.strip()
+            for name, value in environ.items()
+            if name.startswith("INPUT_") and value.strip()
+        }
 
-def arguments(inputs: Mapping[str, str]) -> list[str]:
-    def switch(name: str) -> list[str]:
-        value = inputs.get(name, "false").lower()
+    def values(self, *names: str) -> list[str]:
+        return [f"--{name}={self.given[name]}" for name in names if name in self.given]
+
+    def lists(self, *names: str) -> list[str]:
+        lines = [(name, line.strip()) for name in names for line in self.given.get(name, "").splitlines()]
+        return [f"--{name}={line}" for name, line in lines if line]
+
+    def switches(self, *names: str) -> list[str]:
+        return [f"--{name}" for name in names if self.is_on(name)]
+
+    def is_on(self, name: str) -> bool:
+        value = self.given.get(name, "false").lower()
         if value not in ("true", "false"):
-            raise _BadInput(f"the input `{name}` must be true or false")
-        return [f"--{name}"] * (value == "true")
+            raise _bad_input(name, "true or false")
+        return value == "true"
 
-    def each(name: str) -> list[str]:
-        return [f"--{name}={line.strip()}" for line in inputs.get(name, "").splitlines() if line.strip()]
 
-    command = inputs.get("command", "check")
+def _bad_input(name: str, expected: str) -> Stop:
+    return cannot(f"the input `{name}` must be {expected}", "correct the step's `with`")
+
+
+def arguments(inputs: Inputs) -> list[str]:
+    command = inputs.given.get("command", "check")
     if command not in _COMMANDS:
-        raise _BadInput(f"the input `command` must be one of {', '.join(_COMMANDS)}")
-    found = [command, f"--report={inputs.get('report', 'mcp-gate-report.md')}", *each("config")]
-    found += [f"--{name}={inputs[name]}" for name in _VALUES if name in inputs]
-    found += [flag for name in _SWITCHES for flag in switch(name)]
+        raise _bad_input("command", f"one of {', '.join(_COMMANDS)}")
+    found = [
+        command,
+        f"--report={inputs.given.get('report', _DEFAULT_REPORT)}",
+        *inputs.lists("config", "extends"),
+        *inputs.values("policy", "lockfile", "hermes", "sarif"),
+        *inputs.switches("strict", "comment"),
+    ]
     if command != "validate":
-        found += [*each("server"), *switch("offline"), *switch("start-servers")]
-    if command == "check" and (base := inputs.get("base") or _base_of_event()):
-        found.append(f"--base={base}")
+        found += [*inputs.lists("server"), *inputs.switches("offline", "start-servers")]
+    if command == "check":
+        found += inputs.values("base")
+        if inputs.is_on("changed") and ("base" in inputs.given or base.event_has_one()):
+            found.append("--changed")
+    if command == "upgrade":
+        if not inputs.given.get("min-age", "0").isdecimal():
+            raise _bad_input("min-age", "a number of days")
+        found += inputs.values("min-age")
     return found
 
 
-def _base_of_event() -> str | None:
-    name = os.environ.get("GITHUB_EVENT_NAME", "")
-    if name not in ("pull_request", "pull_request_target", "merge_group"):
-        return None
-    base = github.event("merge_group", "base_sha") or github.event("pull_request", "base", "sha")
-    if not isinstance(base, str):
-        raise _BadInput(f"the {name} event names no base commit; give the input `base`")
-    return base
+def _enter(folder: str) -> None:
+    try:
+        os.chdir(folder)
+    except OSError:
+        raise _bad_input("working-directory", "a folder") from None
 
 
 def main() -> None:
-    # The runner keeps the hyphens of an input's name, and passes one that was left out as an empty text.
-    inputs = {
-        name[6:].lower(): value.strip()
-        for name, value in os.environ.items()
-        if name.startswith("INPUT_") and value.strip()
-    }
+    inputs = Inputs(os.environ)
     try:
-        os.chdir(inputs.get("working-directory", "."))
+        _enter(inputs.given.get("working-directory", "."))
         found = arguments(inputs)
-    except (_BadInput, OSError) as error:
-        from gate.engine.deliver import deliver, stopped
-
-        problem = str(error) if isinstance(error, _BadInput) else "the input `working-directory` is not a folder"
+    except Stop as stop:
         options = Options("check")
-        sys.exit(deliver(stopped(cannot(problem, "correct the step's `with`"), options), options))
-    cli.main(found + (sys.argv[1:] if found[0] != "validate" else []))
+        sys.exit(deliver(stopped(stop, options), options))
+    # The image's own argument is about servers, and `validate` starts none.
+    cli.main(found if found[0] == "validate" else [*found, *sys.argv[1:]])
 
 
 if __name__ == "__main__":
