@@ -3,6 +3,7 @@ name: mcp-gate
 # No path filter: a required check that is skipped by one stays pending.
 on:
   pull_request:
+    types: [opened, synchronize, reopened, edited] # `edited` is how a new base branch is announced
   merge_group:
 
 permissions: {}

@@ -22,7 +22,7 @@ jobs:
     permissions:
       contents: read
     outputs:
-      changed: ${{ steps.lock.outputs.lockfile-changed }}
+      changed: ${{ steps.lock.outputs.lockfile-changed == 'true' || steps.upgrade.outputs.lockfile-changed == 'true' }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -32,16 +32,31 @@ jobs:
         with:
           command: lock
           working-directory: ${{ env.GATE_FOLDER }}
-      # Also after a failure: a forbidden tool is never approved, and the maintainer has to hear of it.
-      - if: ${{ !cancelled() && steps.lock.outputs.lockfile-changed == 'true' }}
+          report: mcp-gate-lock.md
+      # These also run after a failure: a forbidden tool is never approved, and the maintainer has to hear of it.
+      - id: upgrade
+        if: ${{ !cancelled() }}
+        uses: OWNER/mcp-gate@0000000000000000000000000000000000000000
+        with:
+          command: upgrade
+          working-directory: ${{ env.GATE_FOLDER }}
+          report: mcp-gate-upgrade.md
+      - name: Gather the lockfile, the edited files and the reports
+        if: ${{ !cancelled() }}
+        run: |
+          proposal="$RUNNER_TEMP/mcp-gate"
+          mkdir -p "$proposal/edited"
+          cp "$GATE_FOLDER/mcp-gate.lock.json" "$proposal/"
+          git diff --name-only -z | xargs -0 -r cp --parents --target-directory "$proposal/edited" --
+          # A pull request's body holds 65,536 characters.
+          { cat "$GATE_FOLDER/mcp-gate-lock.md"; echo; cat "$GATE_FOLDER/mcp-gate-upgrade.md"; } |
+            LC_ALL=C awk '(size += length + 1) < 65000' >"$proposal/mcp-gate-report.md"
+      - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: mcp-gate
-          path: |
-            ${{ github.workspace }}/${{ steps.lock.outputs.lockfile }}
-            ${{ github.workspace }}/${{ steps.lock.outputs.report }}
+          path: ${{ runner.temp }}/mcp-gate
           include-hidden-files: true
-          if-no-files-found: error
 
   # This job can write, so it starts no server.
   propose:
@@ -61,22 +76,46 @@ jobs:
         with:
           name: mcp-gate
           path: ${{ runner.temp }}/mcp-gate
-      - name: Push the lockfile, with the report as the pull request's body
+      - name: Push the lockfile and the configs, with the reports as the pull request's body
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          branch="mcp-gate/$GITHUB_REF_NAME"
-          report="$RUNNER_TEMP/mcp-gate/mcp-gate-report.md"
-          cp "$RUNNER_TEMP/mcp-gate/mcp-gate.lock.json" "$GATE_FOLDER/"
-          git switch --create "$branch"
-          git add -- "$GATE_FOLDER/mcp-gate.lock.json"
-          git -c user.name="github-actions[bot]" -c user.email="41898282+github-actions[bot]@users.noreply.github.com" \
-            commit --message "Regenerate the MCP lockfile"
+          proposal="$RUNNER_TEMP/mcp-gate"
+          branch="mcp-gate-regenerate-$GITHUB_REF_NAME"
+          bot="41898282+github-actions[bot]@users.noreply.github.com"
+          lockfile="$GATE_FOLDER/mcp-gate.lock.json"
+          export GIT_LITERAL_PATHSPECS=1
+
+          # A server may have had a hand in the proposal, so this commit's own lockfile says which files to take.
+          gated=("$lockfile")
+          while IFS= read -r config; do
+            path=$(realpath --canonicalize-missing --relative-to=. "$GATE_FOLDER/$config")
+            if [ -f "$path" ] && git ls-files --error-unmatch -- "$path" &>/dev/null; then
+              gated+=("$path")
+              [ ! -f "$proposal/edited/$path" ] || cp -- "$proposal/edited/$path" "$path"
+            fi
+          done < <(jq --raw-output '.configs | keys[] | ., split("#")[0]' "$lockfile")
+          cp "$proposal/mcp-gate.lock.json" "$lockfile"
+          git add -- "${gated[@]}"
+          GIT_AUTHOR_NAME="github-actions[bot]" GIT_AUTHOR_EMAIL=$bot GIT_COMMITTER_NAME="github-actions[bot]" \
+            GIT_COMMITTER_EMAIL=$bot git commit --message "Regenerate the MCP lockfile"
+
           gh auth setup-git
-          # An unchanged proposal is not pushed again, which would dismiss its reviews.
-          if ! git fetch --depth=1 origin "$branch" || ! git diff --quiet FETCH_HEAD HEAD -- "$GATE_FOLDER/mcp-gate.lock.json"; then
-            git push --force origin "$branch"
+          earlier=$(git ls-remote origin "refs/heads/$branch" | cut -f1)
+          if [ -n "$earlier" ]; then
+            git fetch --depth=1 origin "refs/heads/$branch"
+            merged=$(gh pr list --head "$branch" --state merged --json headRefOid --jq '.[].headRefOid')
+            if [ "$(git log -1 --format='%ae %ce' FETCH_HEAD)" != "$bot $bot" ] && [[ $merged != *"$earlier"* ]]; then
+              echo "::warning::Nothing was proposed, since $branch has a person's commit. Merge or delete that branch."
+              exit 0
+            fi
           fi
+          # An unchanged proposal is not pushed again, which would dismiss its reviews.
+          if [ -z "$earlier" ] || ! git diff --quiet FETCH_HEAD HEAD -- "${gated[@]}"; then
+            git push --force-with-lease="refs/heads/$branch:$earlier" origin "HEAD:refs/heads/$branch"
+          fi
+
+          report="$proposal/mcp-gate-report.md"
           number=$(gh pr list --head "$branch" --state open --json number,isCrossRepository \
             --jq 'map(select(.isCrossRepository | not))[0].number // empty')
           if [ -n "$number" ]; then

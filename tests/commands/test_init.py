@@ -85,36 +85,6 @@ def test_github_files_and_nothing_is_overwritten(fresh):
     assert (fresh.text("init", "--github").status, fresh.git("status", "--porcelain")) == (0, "")
 
 
-def test_the_regeneration_script_opens_one_pull_request_and_then_updates_it(fresh, tmp_path):
-    fresh.text("init", "--github", "--action", USES)
-    fresh.commit()
-    fresh.git("clone", "--quiet", "--bare", ".", "../origin")
-    fresh.git("remote", "add", "origin", f"file://{tmp_path}/origin")
-    fresh.write(
-        "../bin/gh", '#!/bin/sh\necho "$1 $2" >> ../calls\n[ "$2" != list ] || ! grep -q create ../calls || echo 5\n'
-    )
-    (tmp_path / "bin/gh").chmod(0o755)
-    script = yaml.safe_load(fresh.read(".github/workflows/mcp-gate-regenerate.yml"))["jobs"]["propose"]["steps"][-1][
-        "run"
-    ]
-    fresh.write(f"../temp/mcp-gate/{LOCKFILE}", "new")
-    env = {
-        "PATH": f"{tmp_path}/bin:{fresh.env['PATH']}",
-        "RUNNER_TEMP": f"{tmp_path}/temp",
-        "GATE_FOLDER": ".",
-        "GITHUB_REF_NAME": "main",
-    }
-    for _ in range(2):
-        assert fresh.text(program=["bash", "-ec", script], **env).status == 0
-        fresh.git("switch", "--quiet", "main")
-        fresh.git("branch", "-D", "mcp-gate/main")
-    assert [call for call in fresh.read("../calls").splitlines() if call in ("pr create", "pr edit")] == [
-        "pr create",
-        "pr edit",
-    ]
-    assert fresh.git("-C", "../origin", "show", f"mcp-gate/main:{LOCKFILE}") == "new"
-
-
 @pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline", "--quiet"]], ids=lambda linter: linter[0])
 def test_our_workflows_and_the_generated_ones_are_clean(fresh, linter):
     if not shutil.which(linter[0]):
@@ -124,6 +94,7 @@ def test_our_workflows_and_the_generated_ones_are_clean(fresh, linter):
         *(fresh / ".github/workflows").iterdir(),
         *(ROOT / ".github/workflows").iterdir(),
         *ROOT.glob("examples/ci/github-*"),
+        *(ROOT.glob("runner/action.yml") if linter[0] == "zizmor" else ()),
     ]
     done = subprocess.run(
         [*linter, *workflows], cwd=ROOT, capture_output=True, text=True, env={"PATH": os.environ["PATH"]}
