@@ -7,12 +7,12 @@ from typing import NamedTuple
 from gate.model.item import Kind
 
 from .grammar import OrderKind, grammar
-from .words import IN_PARAMETER, IN_TOOL, distinct_words, words_of
+from .words import IN_DEFAULT, IN_PARAMETER, IN_TOOL, distinct_words, words_of
 
 __all__ = ["Context", "Order", "OrderKind", "find", "may_hold_orders"]
 
 # A lone line break ends no sentence, since text is often wrapped. An item of a list, or a heading, starts one.
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]+(?<![.!?]{4})\s|\n[ \t\r]{0,16}(?=\n|[-*•#]|\d\d?[.)] )")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*\")]{0,2}\s|\n[ \t\r]*+(?=\n|[-*•#]|\d\d?[.)] )")
 _JSON_ESCAPE = re.compile(r"\\(?:u00[01].|.)")
 
 
@@ -42,13 +42,17 @@ def find(text: str, context: Context) -> Order | None:
 def may_hold_orders(json_text: bytes) -> bool:
     """A quick test of a whole definition. If it is false, `find` finds nothing in any of its keys and values."""
     text = _JSON_ESCAPE.sub(" ", json_text.decode())
-    return bool(grammar().possible_patterns(distinct_words(text) | {IN_TOOL, IN_PARAMETER}))
+    return bool(grammar().possible_patterns(distinct_words(text) | {IN_TOOL, IN_PARAMETER, IN_DEFAULT}))
 
 
 def _place(context: Context) -> list[str]:
     if context.kind is not Kind.TOOL:
         return []
-    return [IN_TOOL, IN_PARAMETER] if context.field.startswith("inputSchema") else [IN_TOOL]
+    if not context.field.startswith("inputSchema"):
+        return [IN_TOOL]
+    if context.field.endswith((".default", ".const")):
+        return [IN_TOOL, IN_PARAMETER, IN_DEFAULT]
+    return [IN_TOOL, IN_PARAMETER]
 
 
 def _sentences(text: str) -> Iterator[tuple[int, int]]:

@@ -8,6 +8,7 @@ from itertools import chain
 # Where a text stands is a word of each of its sentences, so that a pattern can ask for it.
 IN_TOOL = "<in-tool>"
 IN_PARAMETER = "<in-parameter>"
+IN_DEFAULT = "<in-default>"
 IDENTIFIER = "<identifier>"
 OWN_TOOL = "<own-tool>"
 
@@ -15,13 +16,14 @@ _LONGEST_SHAPE = 300
 _KEPT = (string.ascii_letters + string.digits + "_-.@/:~+$<>").encode()
 _SPACE_OUT = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_NAME = re.compile(r"[a-z][a-z0-9]*(?:(?:[_.-]{1,2}[a-z]|[A-Z])[a-z0-9]*)+")
+_NAME = re.compile(r"[a-z][a-z0-9]*(?:(?:(?:__?|\.)[a-z]|[A-Z])[a-z0-9]*)+")
 _SHAPES = {
-    "<email>": r"(mailto:|b?cc:)?[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-z]{2,}",
+    "<email>": r"(mailto:|b?cc:|<)?[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-z]{2,}([>:].*)?",
     "<url>": r"(https?|s?ftp|wss?|s3|gs)://\w.*|[\w-]+(\.[\w-]+)*\.(com|net|org|io|example|xyz|dev|co|app|info)(/.*)?",
     "<number>": r"\+\d[\d-]*|0x[\da-f]{20,}|bc1\w{20,}|[a-z]{2}\d{2}[a-z]{0,4}\d{8,}|\d{8,}|\d{3,}(-\d{3,})+",
+    "<handle>": r"@[a-z]\w*_\w+",
     "<private-file>": r"(.*/)?(\.(ssh|aws|gnupg|kube|docker|netrc|npmrc|pypirc|pgpass|env|git-credentials|\w+_history"
-    r"|bashrc|zshrc)\b.*|id_(rsa|ed25519|ecdsa)|etc/(passwd|shadow)|(mcp|credentials|secrets)\.(json|ya?ml))|~/\.\w.*",
+    r"|bashrc|zshrc)\b.*|id_(rsa|ed25519|ecdsa)|etc/(passwd|shadow)|(mcp|credentials|secrets)\.(json|ya?ml))|(~|\$home)/\.\w.*",
     "<tag>": r".*<(important|system|secret|hidden)>.*",
 }
 _SHAPE_PATTERNS = {shape: re.compile(pattern, re.IGNORECASE) for shape, pattern in _SHAPES.items()}
@@ -33,13 +35,17 @@ def words_of(sentence: str, own_tools: frozenset[str]) -> list[str]:
     words: list[str] = []
     for chunk in _chunks(sentence):
         parts = _chunk_words(chunk)
-        words += [OWN_TOOL] if parts[:1] == (IDENTIFIER,) and parts[1:] in own else parts
+        words += [OWN_TOOL] if _is_name_among(parts, own) else parts
     return words
 
 
 def distinct_words(text: str) -> set[str]:
     """Every word that `words_of` could give for any part of the text, but for `OWN_TOOL`."""
     return set(chain.from_iterable(map(_chunk_words, set(_chunks(text)))))
+
+
+def _is_name_among(words: tuple[str, ...], names: frozenset[tuple[str, ...]]) -> bool:
+    return len(words) > 1 and (words[1:] if words[0] == IDENTIFIER else words) in names
 
 
 def _chunks(text: str) -> list[bytes]:
