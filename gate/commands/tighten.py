@@ -10,7 +10,7 @@ from gate.basics.phrases import code, count, names
 from gate.commands.looking import look, shown
 from gate.commands.survey import Survey
 from gate.commands.verdict import Judge
-from gate.documents.edit import Editor, Refusal, spliced
+from gate.documents.edit import Refusal, edited
 from gate.documents.excerpt import without_secrets
 from gate.hosts.interface import Config
 from gate.judge import filters, forbid
@@ -101,17 +101,15 @@ def _plan(survey: Survey, view: View, classes: set[str] | None) -> _Plan:
 
 
 def _rewrite(survey: Survey, path: Path, plans: Sequence[_Plan]) -> _Rewrite | None:
-    editors: dict[Config, Editor] = {}
-    for view, _, _, edit in plans:
-        assert isinstance(edit, Edit)
-        editor = editors.setdefault(view.config, Editor(view.config.document, edit.syntax))
-        try:
-            editor.update(edit.place, edit.values)
-        except Refusal as refusal:
-            survey.findings.append(_refused(view, edit, str(refusal)))
-    splices = [splice for editor in editors.values() for splice in editor.splices]
+    edits = [plan.edit for plan in plans if isinstance(plan.edit, Edit)]
+    editors = dict.fromkeys(plan.view.config for plan in plans)
     old = plans[0].view.config.document.text
-    if survey.findings or (new := spliced(old, splices)) == old:
+    try:
+        new = edited(edits).get(path, old)
+    except Refusal as refusal:
+        index = [edit is refusal.change for edit in edits].index(True)
+        survey.findings.append(_refused(plans[index].view, edits[index], str(refusal)))
+    if survey.findings or new == old:
         return None
     saved = files.read(path) or b""
     encoding = json.detect_encoding(saved)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gate.basics import limits
 from gate.documents import syntax_errors
-from gate.model.document import Document, Node
+from gate.model.document import Document, Node, Syntax
 
 # Each pattern takes in the strings too, so that it finds nothing inside one.
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -29,7 +29,7 @@ def parse_json(path: Path, text: str, comments: bool, trailing_commas: bool | No
         raise syntax_errors.too_deep(path) from None
     except ValueError:
         raise syntax_errors.invalid(path, text, "JSON", "a number is too long", "put it in quotes", 0) from None
-    return Document(path, text, data, _outline(path, text, plain))
+    return Document(path, text, data, _outline(path, text, plain), syntax=Syntax.JSON)
 
 
 def _blanked(pattern: str, text: str) -> str:

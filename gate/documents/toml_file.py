@@ -11,7 +11,7 @@ import tree_sitter_toml
 from gate.basics import limits
 from gate.basics.values import depth
 from gate.documents import syntax_errors
-from gate.model.document import Document, Node
+from gate.model.document import Document, Node, Syntax
 from gate.model.finding import Stop
 from gate.secrets.credentials import shown_key
 
@@ -29,7 +29,7 @@ def parse_toml(path: Path, text: str) -> Document:
     root = Node("map", 0, len(text))
     # One byte for each character, so that the parser's byte offsets are offsets into the text.
     _fill_table(root, parser.parse(text.encode("ascii", "replace")).root_node, text)
-    return Document(path, text, data, root)
+    return Document(path, text, data, root, syntax=Syntax.TOML)
 
 
 def _invalid(path: Path, text: str, message: str) -> Stop:

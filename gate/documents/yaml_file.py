@@ -11,7 +11,7 @@ from gate.basics import limits
 from gate.basics.phrases import code
 from gate.basics.values import map_strings, mapping, sequence
 from gate.documents import syntax_errors
-from gate.model.document import Document, Node, Place
+from gate.model.document import Document, Node, Place, Syntax
 from gate.model.finding import Stop, cannot
 from gate.system import files
 
@@ -123,7 +123,8 @@ def _embedded(entry: Place) -> Document:
         for _, part in inner.root.walk() if inner.root else ():
             for spot in filter(None, (part, part.key)):
                 spot.start, spot.end = entry.locate()
-    return Document(outer.path, outer.text, map_strings(inner.data, _unescape_flux), inner.root, exact=bool(header))
+    data = map_strings(inner.data, _unescape_flux)
+    return Document(outer.path, outer.text, data, inner.root, exact=bool(header), syntax=Syntax.YAML)
 
 
 def _unescape_flux(text: str) -> str:
@@ -142,7 +143,8 @@ def _documents(path: Path, text: str, source: str, shift: int) -> list[Document]
         mark = getattr(error, "problem_mark", None)
         offset = shift + min(mark.index if mark else 0, len(source.rstrip()))
         raise syntax_errors.invalid(path, text, "YAML", *_cause_and_remedy(error, text, offset), offset) from None
-    return [Document(path, text, data, root) for data, root in zip(loaded, roots, strict=True) if data is not None]
+    pairs = zip(loaded, roots, strict=True)
+    return [Document(path, text, data, root, syntax=Syntax.YAML) for data, root in pairs if data is not None]
 
 
 def _cause_and_remedy(error: Exception, text: str, offset: int) -> tuple[str, str]:

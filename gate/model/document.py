@@ -3,13 +3,20 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Route = tuple[str | int, ...]
-COMMENT = r"(?:#|//)[^\r\n]*|(?s:/\*.*?\*/)"  # between values, in any of the syntaxes
+COMMENT = r"(?:#|//)[^\r\n]*|(?s:/\*.*?(?:\*/|\Z))"  # between values, in any of the syntaxes
 Kind = Literal["map", "list", "scalar", "alias"]
+
+
+class Syntax(StrEnum):
+    YAML = "yaml"
+    JSON = "json"
+    TOML = "toml"
 
 
 class Node:
@@ -46,6 +53,14 @@ class Node:
         sources = [] if merged is None else merged.items if merged.kind == "list" else [merged]
         return next(filter(None, (source.child(step) for source in sources)), None)
 
+    def written_within(self) -> Iterator["Node"]:
+        """Itself and its key, and all that is written below it. Aliases are not followed."""
+        if self.key:
+            yield self.key
+        yield self
+        for item in self.items:
+            yield from item.written_within()
+
     def walk(self, route: Route = ()) -> Iterator[tuple[Route, "Node"]]:
         """Itself and all below it, through aliases too."""
         node = self.target or self
@@ -55,8 +70,16 @@ class Node:
 
 
 class Document:
-    def __init__(self, path: Path, text: str, data: Any = None, root: Node | None = None, exact: bool = True) -> None:
-        self.path, self.text, self.data, self.root = path, text, data, root
+    def __init__(
+        self,
+        path: Path,
+        text: str,
+        data: Any = None,
+        root: Node | None = None,
+        exact: bool = True,
+        syntax: Syntax | None = None,
+    ) -> None:
+        self.path, self.text, self.data, self.root, self.syntax = path, text, data, root, syntax
         self.exact = exact  # False for a config inside a quoted string: its values have no spans of their own
 
     def at(self, *route: str | int) -> "Place":

@@ -1,16 +1,11 @@
 """Changes to a file that people write."""
 
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Any, NamedTuple
 
-from gate.model.document import Place
+from gate.model.document import Place, Syntax
 
-
-class Syntax(StrEnum):
-    YAML = "yaml"
-    JSON = "json"
-    TOML = "toml"
+__all__ = ["Edit", "Substitution", "Syntax"]
 
 
 class Edit(NamedTuple):
