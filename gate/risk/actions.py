@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from .lexicon import Words, vocabulary
+from gate.risk.lexicon import Words, vocabulary
 
 Evidence = tuple[str, str]  # a class, and the clause that explains it
 

@@ -3,36 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from .actions import Evidence, heads_of, name_verbs, sentence_verbs, weigh
-from .lexicon import MAX_NAME, Words, name_words, prose_words, vocabulary
-from .parameters import from_parameters
-
-MAX_DESCRIPTION = 2000
+from gate.risk.actions import Evidence, heads_of, name_verbs, sentence_verbs, weigh
+from gate.risk.lexicon import MAX_NAME, Words, name_words, prose_words, vocabulary
+from gate.risk.parameters import from_parameters
+from gate.risk.profile import ServerProfile, description, hint
 
 # What can precede the first verb: bullets, "[API]", "Vendor |", "Purpose:" or "WARNING:".
 _LEAD_IN = re.compile(r"[\W\d]*(?:(?:[\w -]{1,20}\]|[\w ]{1,20} \||(?:Purpose|[A-Z]{4,20})\W{0,2}:)[\W\d]*)?")
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
-
-
-class ServerProfile(NamedTuple):
-    """What a server's tools, taken together, say about each of them."""
-
-    prefix: str
-    context: dict[str, str]  # noun -> the class of changing it in this server's domain, or "harmless"
-    ordinary: bool  # its tools are mostly about content, or too few to tell
-    blanket_hints: bool  # every tool is marked destructive, as some libraries do by default
-
-
-def description(tool: Mapping[str, Any]) -> str:
-    text = tool.get("description") or tool.get("title")
-    return text[:MAX_DESCRIPTION] if isinstance(text, str) else ""
-
-
-def hint(tool: Mapping[str, Any], key: str) -> object:
-    hints = tool.get("annotations")
-    return hints.get(key) if isinstance(hints, Mapping) else None
 
 
 def collect(tool: Mapping[str, Any], server: ServerProfile) -> list[Evidence]:

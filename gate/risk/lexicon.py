@@ -1,6 +1,7 @@
 """Turns names and sentences into words of the vocabulary."""
 
 import re
+import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,6 @@ MAX_NAME = 256
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _PROSE = re.compile(r"[a-z0-9]+|[,/]")
-_LIST = re.compile(r'\n(\w+) = "+([^"]*)')
 _ENDING = re.compile(r"(e?d|e?rs?|ors?|ings?|ments?|ions?|ations?|ables?|als?|e?s|ees?|y|ies)$")
 
 Words = tuple[str, ...]
@@ -28,13 +28,16 @@ class Vocabulary(NamedTuple):
 
 @cache
 def vocabulary() -> Vocabulary:
-    data = tables(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
-    firm, weak = ({v: risk for risk, vs in data[key].items() for v in vs} for key in ("verbs", "weak_verbs"))
-    sets = data["verb_kinds"] | data["nouns"] | data["parameters"] | data["grammar"]
+    data = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+    firm, weak = (
+        {verb: risk for risk, verbs in _word_lists(data[key]).items() for verb in verbs}
+        for key in ("verbs", "weak_verbs")
+    )
+    sets = _word_lists(data["verb_kinds"] | data["nouns"] | data["parameters"] | data["grammar"])
     sets["code"] |= sets["program"]
     sets["content"] |= sets["paperwork"]
     sets["generic"] |= sets["content"]
-    domains = {name: table for name, table in data.items() if name.startswith("domains.")}
+    domains = {name: _word_lists(table) for name, table in data["domains"].items()}
     lists = [words for table in domains.values() for key, words in table.items() if key != "exposed"]
     entries = {*firm, *weak}.union(*sets.values(), *lists)
     forms = {_plural(entry): entry for entry in sorted(entries) if len(entry) > 2} | {e: e for e in entries}
@@ -49,12 +52,8 @@ def vocabulary() -> Vocabulary:
     return Vocabulary(weak | firm, frozenset(firm), sets, domains, signs, forms, phrases, admissions)
 
 
-def tables(text: str) -> dict[str, dict[str, frozenset[str]]]:
-    """Reads the little TOML that the vocabulary uses. `tomllib` would add several milliseconds to start-up."""
-    return {
-        part.partition("]")[0]: {key: frozenset(words.split()) for key, words in _LIST.findall(part)}
-        for part in text.split("\n[")[1:]
-    }
+def _word_lists(table: dict[str, str]) -> dict[str, frozenset[str]]:
+    return {key: frozenset(words.split()) for key, words in table.items()}
 
 
 def _plural(word: str) -> str:

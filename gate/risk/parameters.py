@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from .actions import Evidence, name_verbs, weigh
-from .lexicon import MAX_NAME, Words, name_words, prose_words, vocabulary
+from gate.risk.actions import Evidence, name_verbs, weigh
+from gate.risk.lexicon import MAX_NAME, Words, name_words, prose_words, vocabulary
 
 MAX_NODES = 5000
 MAX_OPTIONS = 500
