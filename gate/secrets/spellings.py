@@ -12,6 +12,7 @@ _LONG = 12  # from here on a text is itself in any letter case, and also when it
 _ENCODED_FROM = 6  # the Base64 of a shorter value turns up by chance
 _HEAD = 6  # the least of a value that counts before an ellipsis
 _PIECE = 4
+_FEW = 30  # to look for each of so few spellings is quicker than to cut the text into pieces
 _ELLIPSIS = re.compile(r"(?:%\w?|\\(?:u\w{0,3})?)?…")  # the cut may go through an escape
 _BASE64_END = re.compile(r"[\w+/-]?={0,2}", re.ASCII)
 
@@ -95,6 +96,8 @@ class Search:
         yield from self._cut_short(folded)
 
     def _present(self, folded: str) -> list[str]:
+        if len(self._by_fold) <= _FEW:
+            return [fold for fold in self._by_fold if fold in folded]
         pieces = {folded[start : start + _PIECE] for start in range(0, len(folded), _PIECE)}
         likely = {fold for piece in self._by_piece.keys() & pieces for fold in self._by_piece[piece]}
         return sorted(fold for fold in (*self._too_short, *likely) if fold in folded)

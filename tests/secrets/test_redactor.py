@@ -48,6 +48,12 @@ def test_the_quick_look_misses_nothing(value, spell, around, ascii_only):
     assert redactor(value).may_be_in(json.dumps({"a": text}, ensure_ascii=ascii_only))
 
 
+@given(values, st.sampled_from(list(SPELLINGS.values())), st.integers(1, 4))
+def test_a_value_is_found_among_many(value, spell, margin):
+    among_many = redactor(value, *(f"other-value-{number}" for number in range(30)))
+    assert among_many.text(" " * margin + spell(value)) == " " * margin + "${KEY}"
+
+
 def test_the_quick_look_passes_over_other_text():
     assert not redactor(VALUE).may_be_in(json.dumps({"description": "Lists 100%20 of\nthe Zq8x rows…"}))
 
