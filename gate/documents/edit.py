@@ -61,6 +61,8 @@ def _splices(document: Document, changes: Sequence[Change]) -> list[Splice]:
     substitutions = {substitution.splice(change) for change in changes if isinstance(change, Substitution)}
     if not wishes:
         return []
+    if "\r" in document.text and "\n" not in document.text:
+        raise Obstacle((), "the file's lines end in CR alone, and not in LF or CRLF")
     edits = [change for change in changes if isinstance(change, Edit)]
     syntax = document.syntax or (edits[0].syntax if edits else Syntax.YAML)
     splices = [*substitutions]

@@ -102,6 +102,7 @@ def test_each_config_map_of_a_file_is_edited_in_place():
         ("a: {}\nb: &b {c: 1}\nz: *b\n", "shared through a YAML anchor"),
         ("z: &z {b: {c: 1}}\na: {}\n<<: *z\n", "comes from a YAML anchor"),
         ("a: {}\nb:\n  c:\n  - 1\n", "wrong shape"),
+        ("a: {c: 2}\rb: {}\r", "CR alone"),
     ],
 )
 def test_a_refusal_names_its_change(text, reason):

@@ -72,7 +72,7 @@ def test_a_value_that_does_not_fit_its_tag_is_not_quoted(value):
     assert "ain" not in refusal(yaml_file.parse, f"a: {value}\n").message
 
 
-@pytest.mark.parametrize("eol", ["\n", "\r\n"])
+@pytest.mark.parametrize("eol", ["\n", "\r\n", "\r"])
 def test_front_matter_keeps_the_lines_of_its_file(eol):
     document = front_matter.parse(PATH, "---\nname: é\ntools: [a]\n---\nText: {\n---\n".replace("\n", eol))
     assert document.data == {"name": "é", "tools": ["a"]}
