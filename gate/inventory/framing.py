@@ -3,9 +3,15 @@
 import json
 import re
 from collections import deque
+from contextlib import suppress
+from itertools import islice
+
+import msgspec
 
 from gate.basics import limits
 from gate.inventory.channel import Message, Unavailable, over_limit
+
+_MOST_OPENINGS = 8
 
 
 def whole_characters(json_text: bytes) -> bytes:
@@ -28,6 +34,7 @@ class Lines:
     def __init__(self) -> None:
         self._partial: list[bytes] = []
         self._whole: deque[bytes] = deque()
+        self._has_replied = False
 
     def feed(self, chunk: bytes) -> None:
         """An empty chunk is the end of the stream."""
@@ -39,14 +46,25 @@ class Lines:
 
     def next_message(self) -> Message | None:
         while self._whole:
-            if (message := _parse(self._whole.popleft())) is not None:
+            line = self._whole.popleft()
+            if (message := parse(line if self._has_replied else _without_banner(line))) is not None:
+                self._has_replied = self._has_replied or "method" not in message
                 return message
         return None
 
 
-def _parse(line: bytes) -> Message | None:
-    import msgspec
+def _without_banner(line: bytes) -> bytes:
+    """A banner with no line end runs into the first reply."""
+    for opening in islice(re.finditer(rb'\{\s*"(jsonrpc|id|result|error)"', line), _MOST_OPENINGS):
+        if opening.start() == 0:
+            break
+        with suppress(Unavailable):
+            if (message := parse(line[opening.start() :])) and message.keys() & {"result", "error"}:
+                return line[opening.start() :]
+    return line
 
+
+def parse(line: bytes) -> Message | None:
     line = admitted(line)
     try:
         try:

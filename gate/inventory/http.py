@@ -13,6 +13,7 @@ from typing import Any
 import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
@@ -20,13 +21,15 @@ from gate.basics import limits
 from gate.basics.network import is_loopback
 from gate.basics.values import mapping
 from gate.inventory import http_errors
-from gate.inventory.channel import Closed, Message, Unavailable, too_much_output
-from gate.inventory.conversation import HANDSHAKE_VERSION, STATELESS_VERSION
-from gate.inventory.framing import admitted
-from gate.model.launch import Spec
+from gate.inventory.channel import Code, Message, Refused, Unavailable, too_much_output
+from gate.inventory.framing import admitted, parse
+from gate.inventory.handshake import HANDSHAKE_VERSIONS, STATELESS_VERSION
+from gate.model.launch import Handshake, Spec
 from gate.secrets.redactor import Secret
 
 logging.disable()  # the libraries log URLs and what servers send
+
+_VERSION_HEADER = "mcp-protocol-version"
 
 
 @cache
@@ -57,10 +60,13 @@ class Http:
     def __init__(self, spec: Spec, sse: bool, auth: httpx2.Auth | None, issued: set[Secret]) -> None:
         """Each token that `auth` sends is added to `issued`."""
         self.received = 0
+        self.keeps_era = sse
+        self.has_responded = False
         self._spec, self._sse, self._auth, self._issued = spec, sse, auth, issued
-        self._version = HANDSHAKE_VERSION
-        self._rejection: Unavailable | None = None
-        self._inbox: asyncio.Queue[Message | BaseException] = asyncio.Queue()
+        self._version = HANDSHAKE_VERSIONS[0]
+        self._sessionless_url: httpx2.URL | None = None  # where `initialize` was answered with no session
+        self._rejections: dict[Any, Unavailable | None] = {}  # by request id; under None, the SSE transport's stream
+        self._inbox: asyncio.Queue[Message | Unavailable] = asyncio.Queue()
         self._outbox: asyncio.Queue[Message | None] = asyncio.Queue()
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._connect())
@@ -78,15 +84,8 @@ class Http:
             return None
         if self.received > limits.SERVER_BYTES:
             raise too_much_output()
-        if isinstance(item, BaseException):
-            raise self._rejection or http_errors.from_exception(item)
-        if self._rejection and "error" in item and not http_errors.is_protocol_error(self._rejection):
-            raise self._rejection
-        if str(mapping(item.get("error")).get("message")).startswith("Failed to parse"):
-            # The SDK's own words would quote a part of the answer, in which a secret could not be recognised.
-            raise Unavailable(
-                "its answer is not valid JSON-RPC, or is nested too deep", "check the URL and its transport"
-            )
+        if isinstance(item, Unavailable):
+            raise item
         if isinstance(version := mapping(item.get("result")).get("protocolVersion"), str):
             self._version = version
         return item
@@ -103,7 +102,9 @@ class Http:
         if self._sse:
             factory: Callable[..., httpx2.AsyncClient] = lambda **_: http  # noqa: E731
             return sse_client(self._spec.url, httpx_client_factory=factory, max_sse_event_size=None)
-        return streamable_http_client(self._spec.url, http_client=http, max_sse_event_size=None)
+        return streamable_http_client(
+            self._spec.url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
+        )
 
     async def _connect(self) -> None:
         try:
@@ -111,44 +112,83 @@ class Http:
             http = client(self._spec, headers=headers, auth=self._auth, event_hooks={"response": [self._inspect]})
             try:
                 async with self._transport(http) as (reader, writer), asyncio.TaskGroup() as group:
-                    reading = group.create_task(self._read(reader))
+                    tasks = [group.create_task(self._read(reader))]
                     while (message := await self._outbox.get()) is not None:
                         await writer.send(self._stamped(message))
-                    reading.cancel()
+                        if message.get("method") == "notifications/initialized" and self._sessionless_url:
+                            tasks.append(group.create_task(self._listen(http, self._sessionless_url)))
+                    for task in tasks:
+                        task.cancel()
             finally:
                 with suppress(Exception):
                     await http.aclose()
         except Exception as error:
-            self._inbox.put_nowait(error)
+            self._inbox.put_nowait(self._rejections.get(None) or http_errors.from_exception(error))
 
     async def _read(self, reader: Any) -> None:
         async for item in reader:
-            if isinstance(item, Exception):
-                self._inbox.put_nowait(item)
-            else:  # field by field, since a dump would copy a whole catalog
-                message = dict(item.message)
-                self._inbox.put_nowait(message | ({"error": dict(message["error"])} if "error" in message else {}))
+            if not isinstance(item, Exception):
+                message = dict(item.message)  # field by field, since a dump would copy a whole catalog
+                self._inbox.put_nowait(message | {"error": self._error(item)} if "error" in message else message)
+            elif self._sse:  # it may have been a reply, which in Streamable HTTP would come as an error
+                self._inbox.put_nowait(http_errors.from_exception(item))
         # A failure that closed the stream is still on its way out of the transport, and says more.
-        ended = Closed(
-            "it closed the connection before it had listed its tools", "look at the server's log", transient=True
-        )
-        self._loop.call_later(0.05, self._inbox.put_nowait, ended)
+        self._loop.call_later(0.05, self._inbox.put_nowait, http_errors.closed())
+
+    def _error(self, reply: Any) -> Message | Unavailable:
+        """The SDK reports its own failures as JSON-RPC errors too, in words that could quote part of a secret."""
+        if cause := getattr(reply.metadata, "cause", None):
+            return http_errors.from_exception(cause)
+        if rejection := self._rejections.get(reply.message.id):
+            return rejection
+        if getattr(reply.metadata, "error_type", None) is ConnectionClosedError:
+            return http_errors.closed()
+        if reply.message.error.code == Code.PARSE_ERROR:
+            return Refused("its answer is not valid JSON-RPC, or is nested too deep", "check the URL and its transport")
+        return dict(reply.message.error)
+
+    async def _listen(self, http: httpx2.AsyncClient, url: httpx2.URL) -> None:
+        """The SDK opens the stream of notifications only in a session. A server need not have one at all."""
+        with suppress(Exception):
+            async with http.sse(url, headers={_VERSION_HEADER: self._version}) as events:
+                async for event in events:
+                    if message := parse(event.data.encode()):
+                        self._inbox.put_nowait(message)
 
     def _stamped(self, message: Message) -> SessionMessage:
-        headers = {"mcp-protocol-version": self._version}
-        if "_meta" in message.get("params", ()):
-            headers = {"mcp-protocol-version": STATELESS_VERSION, "mcp-method": message["method"]}
+        if message.get("method") == Handshake.INITIALIZE:
+            headers = {}  # no version is agreed yet, and some servers refuse one that they do not know
+        elif "_meta" in message.get("params", ()):
+            headers = {_VERSION_HEADER: STATELESS_VERSION, "mcp-method": message["method"]}
+        else:
+            headers = {_VERSION_HEADER: self._version}
         return SessionMessage(jsonrpc_message_adapter.validate_python(message), ClientMessageMetadata(headers=headers))
 
     async def _inspect(self, response: httpx2.Response) -> None:
         """The SDK turns most HTTP failures into one JSON-RPC error, and sets no bound on a body."""
-        if self._auth and (bearer := response.request.headers.get("authorization")):
+        self.has_responded = True
+        response.aiter_bytes = self._bounded(response)  # type: ignore[assignment, method-assign]
+        request = response.request
+        if self._auth and (bearer := request.headers.get("authorization")):
             self._issued.add(Secret(bearer.rpartition(" ")[2], "<credential>", True))
+        sent = mapping(parse(await request.aread()))
+        if self._sse and request.method == "GET":
+            self._rejections[None] = await http_errors.from_response(response, request.method)
+        elif self._sse:
+            if sent and response.is_error and not self._auth:  # this transport would only log it
+                rejection = await http_errors.from_response(response, sent.get("method", request.method))
+                self._inbox.put_nowait(rejection or http_errors.closed())
+        elif "id" in sent and "method" in sent:
+            self._rejections[sent["id"]] = await http_errors.from_response(response, sent["method"])
+            if sent["method"] == Handshake.INITIALIZE:
+                self._sessionless_url = None if "mcp-session-id" in response.headers else response.url
+
+    def _bounded(self, response: httpx2.Response) -> Callable[..., AsyncIterator[bytes]]:
         read = response.aiter_bytes
+        is_stream = "event-stream" in response.headers.get("content-type", "")
 
         async def counted(*arguments: Any, **options: Any) -> AsyncIterator[bytes]:
             held = bytearray()
-            is_stream = "event-stream" in response.headers.get("content-type", "")
             try:
                 async for chunk in read(*arguments, **options):
                     self.received += len(chunk)
@@ -164,9 +204,4 @@ class Http:
                 self._inbox.put_nowait(refusal)  # the SDK would only log it
                 raise
 
-        response.aiter_bytes = counted  # type: ignore[assignment, method-assign]
-        if response.request.method == "POST" or (self._sse and response.request.method == "GET"):
-            if response.status_code != 202:
-                self._rejection = await http_errors.from_response(response, self._sse)
-            if self._sse and self._rejection and not (response.is_redirect or self._auth):
-                self._inbox.put_nowait(self._rejection)  # this transport would only log it
+        return counted

@@ -2,13 +2,15 @@
 
 import socket
 import ssl
+from typing import Any
 
 import httpx2
 
-from gate.inventory.channel import FailureKind, Unavailable
+from gate.basics.values import mapping
+from gate.inventory.channel import Closed, FailureKind, Refused, Unavailable, refusal
+from gate.inventory.framing import parse
 
 RECORDED = "if it cannot be reached from here, give it `inventory: recorded` in the policy"
-NOT_STREAMABLE = (400, 405, 406, 411)  # what an SSE-only server answers to a POST
 
 _STATUSES = {
     401: ("it wants credentials, or rejects them", "check the token in its headers"),
@@ -16,47 +18,54 @@ _STATUSES = {
     404: ("there is no MCP endpoint at that URL", "check the URL's path"),
     429: ("it is rate limiting", "try again later"),
 }
+_TRANSIENT = (429, 502, 503, 504)
+_DENIED = (401, 403)
 
 
-class _ProtocolError(Unavailable):
-    """An HTTP error that carries the server's own JSON-RPC error, as stateless servers send."""
-
-
-def is_protocol_error(rejection: Unavailable) -> bool:
-    return isinstance(rejection, _ProtocolError)
-
-
-async def from_response(response: httpx2.Response, sse: bool) -> Unavailable | None:
+async def from_response(response: httpx2.Response, method: str) -> Unavailable | None:
+    """What is wrong with the response to a request, or to the opening of an event stream."""
     status, kind = response.status_code, response.headers.get("content-type", "").partition(";")[0].strip().lower()
     if response.is_success:
-        if (
-            kind in ("application/json", "text/event-stream")
-            or status == 204
-            or (sse and response.request.method == "POST")
-        ):
+        if kind in ("application/json", "text/event-stream") or status in (202, 204):
             return None
         page = "an HTML page" if "html" in kind else f"`{kind or 'no content type'}`"
-        return Unavailable(
-            f"it answered with {page}, not MCP", "check the URL, and whether a sign-in page stands before it"
-        )
+        remedy = "check the URL, and whether a sign-in page stands before it"
+        return Unavailable(f"it answered with {page}, not MCP", remedy)
     if response.is_redirect:
-        target, origin = response.url.join(response.headers.get("location", "")), response.url
-        where = (
-            "its own origin" if (target.scheme, target.netloc) == (origin.scheme, origin.netloc) else "another origin"
-        )
-        cause = (
-            f"it redirects (HTTP {status}) to {where}, "
-            f"`{target.scheme}://{target.netloc.decode()}`, which is not followed"
-        )
-        return Unavailable(cause, "if that is the server, write its URL in the config")
+        return _redirected(response)
     meaning, remedy = _STATUSES.get(status, ("the server failed" if status >= 500 else "it refuses the request", ""))
-    own_error = status in (400, 404) and kind == "application/json" and b'"jsonrpc"' in await response.aread()
-    return (_ProtocolError if own_error else Unavailable)(
-        f"HTTP {status} {httpx2.codes.get_reason_phrase(status)}: {meaning}",
-        remedy or "check the URL and its transport, and the server's log",
-        transient=status in (429, 502, 503, 504),
-        status=status,
+    cause = f"HTTP {status} {httpx2.codes.get_reason_phrase(status)}: {meaning}"
+    remedy = remedy or "check the URL and its transport, and the server's log"
+    if status in (*_TRANSIENT, *_DENIED):
+        return Unavailable(cause, remedy, transient=status in _TRANSIENT, status=status)
+    if kind == "application/json" and (error := await _own_error(response)):
+        return refusal(method, error, status)
+    if status == 404 and "mcp-session-id" in response.request.headers:
+        return Unavailable("HTTP 404 Not Found: it has lost the session", "look at the server's log", transient=True)
+    if response.is_client_error or status == 501:
+        return Refused(cause, remedy, status=status)
+    return Unavailable(cause, remedy, status=status)
+
+
+async def _own_error(response: httpx2.Response) -> Any:
+    try:
+        return mapping(parse(await response.aread())).get("error")
+    except Unavailable:
+        return None
+
+
+def _redirected(response: httpx2.Response) -> Unavailable:
+    target, origin = response.url.join(response.headers.get("location", "")), response.url
+    where = "its own origin" if (target.scheme, target.netloc) == (origin.scheme, origin.netloc) else "another origin"
+    cause = (
+        f"it redirects (HTTP {response.status_code}) to {where}, "
+        f"`{target.scheme}://{target.netloc.decode()}`, which is not followed"
     )
+    return Unavailable(cause, "if that is the server, write its URL in the config")
+
+
+def closed() -> Closed:
+    return Closed("it closed the connection before it had listed its tools", "look at the server's log", transient=True)
 
 
 def from_exception(error: BaseException) -> Unavailable:

@@ -1,19 +1,20 @@
 """Listing one server, over whichever transport it has."""
 
-from collections.abc import Callable
-from time import monotonic, sleep
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
 from typing import NamedTuple
 
 from gate.basics.phrases import code, names, one_line, shorten
 from gate.inventory.channel import FailureKind, Unavailable
-from gate.inventory.conversation import Conversation, Listing
+from gate.inventory.conversation import Listing
+from gate.inventory.eras import list_server
+from gate.inventory.rpc import Rpc
 from gate.inventory.stdio import Stdio
-from gate.model.launch import Launch, Spec
+from gate.model.launch import Launch
 from gate.secrets.redactor import Redactor, Secret
 from gate.system.processes import Processes, User
 
-_RETRY_PAUSES = (0.2, 0.6)
-_SIGN_IN_SECONDS = 300
 _LOG_LINES = 6
 
 
@@ -29,32 +30,29 @@ class ListingSettings(NamedTuple):
 def probe(
     launch: Launch, settings: ListingSettings, processes: Processes, started: Callable[[], None]
 ) -> Listing | Unavailable:
-    log = ""
+    """`started` is called once the server is on its way. A failure comes back redacted."""
+    spec, log = launch.spec, ""
     issued: set[Secret] = set()
-    try:
-        if launch.missing:
-            verb = "is" if len(launch.missing) == 1 else "are"
-            remedy = "set it, or give it a stand-in under `variables` in the policy"
-            raise Unavailable(f"{names(launch.missing, 10)} {verb} unset or empty", remedy)
-        if launch.spec.absent_file:
-            remedy = "create it, or give the server a `launch:` stand-in or `inventory: recorded` in the policy"
-            raise Unavailable(
-                f"its file of variables, {code(launch.spec.absent_file)}, does not exist",
-                remedy,
-                FailureKind.UNREACHABLE,
-            )
-        if launch.spec.url:
-            started()
-            return _over_http(launch.spec, settings, issued)._replace(issued=tuple(issued))
-        deadline = monotonic() + launch.spec.timeout
-        channel = Stdio(launch.spec, processes)
+
+    @contextmanager
+    def run_command() -> Iterator[Rpc]:
+        nonlocal log
+        channel = Stdio(spec, processes)
         try:
             started()
-            listing = Conversation(channel, launch.spec, deadline).take(settings.watch, settings.resources)
+            yield Rpc(channel, spec, monotonic() + spec.timeout)
         finally:
             log = channel.log()
             channel.close()
-        return listing._replace(log=log)
+
+    try:
+        _require_inputs(launch, settings)
+        if not spec.url:
+            return list_server(run_command, settings.watch, settings.resources)._replace(log=log)
+        started()
+        from gate.inventory.remote import list_remote  # the SDK is slow to import
+
+        return list_remote(spec, settings.watch, settings.resources, issued)._replace(issued=tuple(issued))
     except Unavailable as failure:
         return redacted(failure, log, (*launch.secrets(), *issued))
     except Exception as error:  # whatever a server provokes, the others are still judged
@@ -69,44 +67,20 @@ def redacted(failure: Unavailable, log: str, secrets: tuple[Secret, ...]) -> Una
     return safe
 
 
-def _over_http(spec: Spec, settings: ListingSettings, issued: set[Secret]) -> Listing:
-    auth = None
-    if spec.oauth is not None and not settings.may_sign_in:
+def _require_inputs(launch: Launch, settings: ListingSettings) -> None:
+    spec = launch.spec
+    if launch.missing:
+        verb = "is" if len(launch.missing) == 1 else "are"
+        remedy = "set it, or give it a stand-in under `variables` in the policy"
+        raise Unavailable(f"{names(launch.missing, 10)} {verb} unset or empty", remedy)
+    if spec.absent_file:
+        cause = f"its file of variables, {code(spec.absent_file)}, does not exist"
+        remedy = "create it, or give the server a `launch:` stand-in or `inventory: recorded` in the policy"
+        raise Unavailable(cause, remedy, FailureKind.UNREACHABLE)
+    if spec.url and spec.oauth is not None and not settings.may_sign_in:
+        cause = "it needs an OAuth sign-in, which only `mcp-gate lock` at a terminal does"
         remedy = (
             "give it `inventory: recorded` in the policy and run `mcp-gate lock` at a terminal, "
             "or give it a `launch:` stand-in with a token header"
         )
-        raise Unavailable(
-            "it needs an OAuth sign-in, which only `mcp-gate lock` at a terminal does", remedy, FailureKind.UNREACHABLE
-        )
-    from gate.inventory.http import Http
-    from gate.inventory.http_errors import NOT_STREAMABLE
-
-    if spec.oauth is not None:
-        from gate.inventory.oauth import sign_in
-
-        auth, spec = sign_in(spec), spec._replace(timeout=spec.timeout + _SIGN_IN_SECONDS)
-    deadline = monotonic() + spec.timeout
-
-    def attempt(sse: bool) -> Listing:
-        pauses = list(_RETRY_PAUSES)
-        while True:
-            channel = Http(spec, sse, auth, issued)
-            try:
-                return Conversation(channel, spec, deadline).take(settings.watch, settings.resources)
-            except Unavailable as failure:
-                if not (failure.transient and pauses and monotonic() + pauses[0] < deadline):
-                    raise
-            finally:
-                channel.close()
-            sleep(pauses.pop(0))
-
-    try:
-        return attempt(spec.transport == "sse")
-    except Unavailable as failure:
-        if spec.transport != "http-or-sse" or failure.status not in NOT_STREAMABLE:
-            raise
-        try:
-            return attempt(sse=True)
-        except Unavailable:
-            raise failure from None
+        raise Unavailable(cause, remedy, FailureKind.UNREACHABLE)

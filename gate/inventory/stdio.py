@@ -4,14 +4,13 @@ import fcntl
 import json
 import os
 import selectors
-import shutil
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 from time import monotonic
 
 from gate.basics import limits
-from gate.inventory.channel import Closed, FailureKind, Message, Unavailable, too_much_output
+from gate.inventory import startup
+from gate.inventory.channel import Closed, Message, too_much_output
 from gate.inventory.framing import Lines
 from gate.model.launch import Spec
 from gate.system.processes import Processes
@@ -20,9 +19,11 @@ _LOG_BYTES = 64 * 1024
 
 
 class Stdio:
+    keeps_era = True
+
     def __init__(self, spec: Spec, processes: Processes) -> None:
         self.received = 0
-        self._processes, self._process = processes, _start(spec, processes)
+        self._spec, self._processes, self._process = spec, processes, startup.start(spec, processes)
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._pipes = self._process.stdin, self._process.stdout, self._process.stderr
         self._in, self._out, self._err = (pipe.fileno() for pipe in self._pipes)
@@ -101,27 +102,4 @@ class Stdio:
             cause = f"it exited with status {status}" if status >= 0 else f"it was ended by signal {-status}"
         except subprocess.TimeoutExpired:
             cause = "it closed its output"
-        return Closed(
-            f"{cause} before it had listed its tools",
-            "run its command by hand to see what it lacks",
-            FailureKind.CRASHED,
-        )
-
-
-def _start(spec: Spec, processes: Processes) -> "subprocess.Popen[bytes]":
-    search = spec.env.get("PATH", os.defpath)
-    program = spec.command if "/" in spec.command else shutil.which(spec.command, path=search)
-    if not Path(spec.cwd).is_dir():
-        raise Unavailable(f"its working folder `{spec.cwd}` does not exist", "correct `cwd`")
-    try:
-        if program is None:
-            raise FileNotFoundError
-        folder = str(Path(program).parent)
-        path = search if folder in search.split(os.pathsep) else folder + os.pathsep + search
-        return processes.start([program, *spec.args], {**spec.env, "PATH": path}, spec.cwd)
-    except FileNotFoundError:
-        remedy = "install it here, or give the server `inventory: recorded` in the policy"
-        raise Unavailable(f"its command `{spec.command}` was not found", remedy, FailureKind.UNREACHABLE) from None
-    except (OSError, ValueError) as error:
-        cause = f"its command `{spec.command}` cannot be run: {getattr(error, 'strerror', None) or error}"
-        raise Unavailable(cause, "check the command, its permissions and its arguments") from None
+        return Closed(*startup.why_it_ended(self._spec, cause))

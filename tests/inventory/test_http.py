@@ -72,6 +72,8 @@ def test_failures_are_told_apart_and_only_transient_ones_retried(repo, transport
             {"far": {"url": server.url, "transport": transport, "connect_timeout": 2 if cause == "timed out" else 60}}
         )
         done = repo.run("lock")
+    if (cause, transport) == ("HTTP 404", "http"):
+        tries = len(["initialize", "server/discover", "SSE"])
     assert (done.status, done.stderr, len(server.requests)) == (2, "", tries), done
     assert cause in done.of("server-unavailable")[0]["message"]
 
