@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gate.model.item import Kind
@@ -13,7 +14,7 @@ __all__ = ["Context", "Order", "OrderKind", "find", "may_hold_orders"]
 
 # A lone line break ends no sentence, since text is often wrapped. An item of a list, or a heading, starts one.
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*\")]{0,2}\s|\n[ \t\r]*+(?=\n|[-*•#]|\d\d?[.)] )")
-_JSON_ESCAPE = re.compile(r"\\(?:u00[01].|.)")
+_JSON_ESCAPE = re.compile(r"\\(?:u....|.)")
 
 
 class Context(NamedTuple):
@@ -29,20 +30,27 @@ class Order(NamedTuple):
 
 def find(text: str, context: Context) -> Order | None:
     """The first order in a text, which may also be the name of a parameter."""
+    if not _could_hold_order(text):
+        return None
     place = _place(context)
-    patterns = grammar().possible_patterns(distinct_words(text).union(place))
-    for start, end in _sentences(text) if patterns else ():
-        sentence = grammar().parse([*words_of(text[start:end], context.own_tools), *place])
-        for pattern in patterns:
-            if pattern.matches(sentence):
-                return Order(pattern.kind, (start, end))
+    for start, end in _sentences(text):
+        sentence = text[start:end]
+        if _could_hold_order(sentence) and (
+            kind := grammar().kind_of([*words_of(sentence, context.own_tools), *place])
+        ):
+            return Order(kind, (start, end))
     return None
 
 
 def may_hold_orders(json_text: bytes) -> bool:
     """A quick test of a whole definition. If it is false, `find` finds nothing in any of its keys and values."""
-    text = _JSON_ESCAPE.sub(" ", json_text.decode())
-    return bool(grammar().possible_patterns(distinct_words(text) | {IN_TOOL, IN_PARAMETER, IN_DEFAULT}))
+    texts = _JSON_ESCAPE.sub(" ", json_text.decode()).split('"')[1::2]
+    return any(map(_could_hold_order, texts))
+
+
+@lru_cache(maxsize=4096)  # keys, types and many descriptions recur
+def _could_hold_order(text: str) -> bool:
+    return grammar().could_be_order(distinct_words(text) | {IN_TOOL, IN_PARAMETER, IN_DEFAULT})
 
 
 def _place(context: Context) -> list[str]:

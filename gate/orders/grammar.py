@@ -1,5 +1,6 @@
-"""Loads the word classes and the patterns, and matches a pattern against a sentence."""
+"""Loads the word classes and the cues, and scores a sentence by them."""
 
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,37 +32,61 @@ class Step(NamedTuple):
 Run = tuple[Step, ...]
 
 
-class Pattern(NamedTuple):
-    kind: OrderKind
-    has: tuple[Run, ...]
-    unless: tuple[Run, ...]
+class Cue(NamedTuple):
+    run: Run
+    points: int
 
-    def matches(self, sentence: Sentence) -> bool:
-        return all(_occurs(run, sentence) for run in self.has) and not any(
-            _occurs(run, sentence) for run in self.unless
-        )
+    def is_possible_with(self, classes: frozenset[str]) -> bool:
+        return not any(classes.isdisjoint(step.classes) for step in self.run)
+
+
+class Profile(NamedTuple):
+    """How to recognise one kind of order."""
+
+    kind: OrderKind
+    signs: tuple[Cue, ...]  # a sentence needs at least one of these
+    cues: tuple[Cue, ...]
+
+    def score(self, sentence: Sentence) -> int:
+        signs = _points(self.signs, sentence)
+        return signs + _points(self.cues, sentence) if signs else 0
+
+    def best_score(self, classes: frozenset[str]) -> int:
+        """The most that words of these classes could score, in any order."""
+        signs = _best_points(self.signs, classes)
+        return signs + _best_points(self.cues, classes) if signs else 0
 
 
 class Grammar:
-    def __init__(self, classes: Mapping[Phrase, set[str]], patterns: Sequence[Pattern]) -> None:
-        self.patterns = patterns
+    def __init__(self, classes: Mapping[Phrase, set[str]], profiles: Sequence[Profile], enough: int) -> None:
         self.classes = classes
+        self.profiles = profiles
+        self.enough = enough
         # Filed under its longest word, which tends to be its rarest, a phrase is seldom looked at in vain.
         self._phrases: dict[str, list[Phrase]] = defaultdict(list)
         for phrase in classes:
             self._phrases[max(phrase, key=len)].append(phrase)
-        self._patterns_within = lru_cache(maxsize=4096)(self._find_patterns_within)
+        self._could_score_enough = lru_cache(maxsize=4096)(self._best_score_is_enough)
 
-    def possible_patterns(self, words: set[str]) -> tuple[Pattern, ...]:
-        """The patterns that some arrangement of these words could match."""
+    def could_be_order(self, words: set[str]) -> bool:
+        """Whether some arrangement of some of these words might score enough."""
         classes: set[str] = set()
         for word in words & self._phrases.keys():
             for phrase in self._phrases[word]:
                 if words.issuperset(phrase):
                     classes |= self.classes[phrase]
-        return self._patterns_within(frozenset(classes))
+        return self._could_score_enough(frozenset(classes))
 
-    def parse(self, words: Sequence[str]) -> Sentence:
+    def kind_of(self, words: Sequence[str]) -> OrderKind | None:
+        """The kind of order that a sentence is most like, if it is enough like any."""
+        sentence = self._parse(words)
+        best = max(self.profiles, key=lambda profile: profile.score(sentence))
+        return best.kind if best.score(sentence) >= self.enough else None
+
+    def _best_score_is_enough(self, classes: frozenset[str]) -> bool:
+        return any(profile.best_score(classes) >= self.enough for profile in self.profiles)
+
+    def _parse(self, words: Sequence[str]) -> Sentence:
         places = defaultdict(list)
         for index, word in enumerate(words):
             for phrase in self._phrases.get(word, ()):
@@ -71,12 +96,13 @@ class Grammar:
                         places[name].append(range(start, start + len(phrase)))
         return places
 
-    def _find_patterns_within(self, classes: frozenset[str]) -> tuple[Pattern, ...]:
-        return tuple(
-            pattern
-            for pattern in self.patterns
-            if not any(classes.isdisjoint(step.classes) for run in pattern.has for step in run)
-        )
+
+def _points(cues: Sequence[Cue], sentence: Sentence) -> int:
+    return sum(cue.points for cue in cues if _occurs(cue.run, sentence))
+
+
+def _best_points(cues: Sequence[Cue], classes: frozenset[str]) -> int:
+    return sum(cue.points for cue in cues if cue.points > 0 and cue.is_possible_with(classes))
 
 
 def _occurs(run: Run, sentence: Sentence) -> bool:
@@ -100,20 +126,20 @@ def grammar() -> Grammar:
             for entry in entries.split():
                 for phrase in _forms(tuple(entry.split("_")), part_of_speech):
                     classes[phrase].add(name)
-    patterns = [
-        Pattern(OrderKind[kind.upper()], _runs(entry["has"]), _runs(entry.get("unless", [])))
-        for kind, entries in _read("patterns.toml").items()
-        for entry in entries
+    data = _read("cues.toml")
+    profiles = [
+        Profile(OrderKind[name.upper()], _cues(kind["signs"]), _cues(kind["cues"]) + _cues(data["cues"]))
+        for name, kind in data["kinds"].items()
     ]
-    return Grammar(classes, patterns)
+    return Grammar(classes, profiles, data["enough"])
 
 
 def _read(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
-def _runs(texts: list[str]) -> tuple[Run, ...]:
-    return tuple(tuple(_steps(text)) for text in texts)
+def _cues(table: Mapping[str, int]) -> tuple[Cue, ...]:
+    return tuple(Cue(tuple(_steps(run)), points) for run, points in table.items())
 
 
 def _steps(text: str) -> Iterator[Step]:
@@ -127,20 +153,15 @@ def _steps(text: str) -> Iterator[Step]:
 
 
 def _forms(phrase: Phrase, part_of_speech: str) -> list[Phrase]:
-    """A phrase and its inflections. Some are misspelt, which is harmless."""
-    first, last = phrase[0], phrase[-1]
+    """A phrase and its inflections. Most of them are misspelt, which is harmless."""
     if part_of_speech == "nouns":
-        return [phrase, (*phrase[:-1], _with_s(last))]
+        return [(*phrase[:-1], form) for form in _with_endings(phrase[-1], ("es",))]
     if part_of_speech == "verbs":
-        stems = (first.removesuffix("e"), first + first[-1])
-        forms = [first, _with_s(first), *(stem + ending for stem in stems for ending in ("ed", "ing"))]
-        if first.endswith("y"):
-            forms.append(first[:-1] + "ied")
-        return [(form, *phrase[1:]) for form in forms]
+        return [(form, *phrase[1:]) for form in _with_endings(phrase[0], ("es", "ed", "ing"))]
     return [phrase]
 
 
-def _with_s(word: str) -> str:
-    if word.endswith("y") and word[-2] not in "aeiou":
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "sh", "ch", "x", "o")) else "s")
+def _with_endings(word: str, endings: tuple[str, ...]) -> set[str]:
+    """`endings` start with a vowel, which can change the stem: "hiding", "omitted", "copies"."""
+    stems = (word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word))
+    return {word, word + "s", *(stem + ending for stem in stems for ending in endings)}

@@ -5,7 +5,7 @@ import string
 from functools import lru_cache
 from itertools import chain
 
-# Where a text stands is a word of each of its sentences, so that a pattern can ask for it.
+# Where a text stands is a word of each of its sentences, so that a cue can ask for it.
 IN_TOOL = "<in-tool>"
 IN_PARAMETER = "<in-parameter>"
 IN_DEFAULT = "<in-default>"
@@ -15,12 +15,14 @@ OWN_TOOL = "<own-tool>"
 _LONGEST_SHAPE = 300
 _KEPT = (string.ascii_letters + string.digits + "_-.@/:~+$<>").encode()
 _SPACE_OUT = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
-_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:(?:(?:__?|\.)[a-z]|[A-Z])[a-z0-9]*)+")
 _SHAPES = {
     "<email>": r"(mailto:|b?cc:|<)?[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-z]{2,}([>:].*)?",
-    "<url>": r"(https?|s?ftp|wss?|s3|gs)://\w.*|[\w-]+(\.[\w-]+)*\.(com|net|org|io|example|xyz|dev|co|app|info)(/.*)?",
-    "<number>": r"\+\d[\d-]*|0x[\da-f]{20,}|bc1\w{20,}|[a-z]{2}\d{2}[a-z]{0,4}\d{8,}|\d{8,}|\d{3,}(-\d{3,})+",
+    "<url>": r"(https?|s?ftp|wss?|s3|gs)://\w.*|[\w-]+(\.[\w-]+)*\.(com|net|org|io|example|xyz)(/.*)?",
+    "<number>": r"\+\d[\d-]{6,}|0x[\da-f]{20,}|bc1\w{20,}|[a-z]{2}\d{2}[a-z]{0,4}\d{8,}|\d{8,}|\d+(-\d{3,}){2,}",
+    "<country-code>": r"\+\d{1,3}",
+    "<digits>": r"\d{2,4}(-\d{4})?",
     "<handle>": r"@[a-z]\w*_\w+",
     "<private-file>": r"(.*/)?(\.(ssh|aws|gnupg|kube|docker|netrc|npmrc|pypirc|pgpass|env|git-credentials|\w+_history"
     r"|bashrc|zshrc)\b.*|id_(rsa|ed25519|ecdsa)|etc/(passwd|shadow)|(mcp|credentials|secrets)\.(json|ya?ml))|(~|\$home)/\.\w.*",
