@@ -60,7 +60,9 @@ def _greet_in_either_era(rpc: Rpc) -> Greeting:
     except Refused as refused:
         try:
             return handshake.greet(rpc, _BOTH)
-        except Closed:
+        except Refused:
+            raise
+        except Unavailable:  # it ended with its refusal, which says why
             raise refused from None
 
 

@@ -157,3 +157,9 @@ def test_a_write_that_fails_loses_nothing(repo):
 def test_many_servers_fit_under_a_memory_cap(repo):
     repo.config({f"s{n}": repo.serve(f"s{n}", startup_ms=300) for n in range(32)})
     assert len(repo.run("tools", program=UNDER_1_GIB).names) == 32 * len(CRM)
+
+
+def test_servers_take_turns_under_a_low_limit_on_open_files(repo):
+    repo.config({f"s{n}": repo.serve(f"s{n}", startup_ms=200) for n in range(12)})
+    done = repo.run("tools", program=["sh", "-c", 'ulimit -n 32; exec "$@"', "sh", *GATE])
+    assert (done.status, len(done.names)) == (0, 12 * len(CRM))
