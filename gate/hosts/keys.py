@@ -9,6 +9,7 @@ from gate.basics.phrases import closest, code
 from gate.basics.values import mapping, sequence
 from gate.model.document import Place
 from gate.model.finding import Finding
+from gate.secrets.credentials import shown_key
 
 # How any host, or a hopeful user, might spell a restriction. Compared without case or punctuation.
 _FILTER = (
@@ -46,15 +47,17 @@ def unread_keys(place: Place, known: Collection[str], host: str, advice: str) ->
     for key, value in mapping(place.data).items():
         if key in known or is_notes(key, value):
             continue
-        meant = closest(key, known, 0.8)
+        shown, meant = code(shown_key(key)), closest(key, known, 0.8)
         suggestion = f"did you mean {code(meant)}?" if meant else ""
-        restriction = restricts(key) or (meant and (restricts(meant) or meant in ("sampling", "elicitation")))
-        if restriction and not _allows_all(key if restricts(key) else str(meant), value):
-            message = f"{host} does not read {code(key)} here, so it restricts nothing"
-            slip = suggestion if not restricts(key) else ""
-            yield Finding("ignored-setting", message, slip or advice, place.at(key))
+        if restricts(key):
+            is_ignored, remedy = not _allows_all(key, value), advice
+        elif meant and (restricts(meant) or meant in ("sampling", "elicitation")):
+            is_ignored, remedy = not _allows_all(meant, value), suggestion
+        else:
+            is_ignored, remedy = False, ""
+        if is_ignored:
+            message = f"{host} does not read {shown} here, so it restricts nothing"
+            yield Finding("ignored-setting", message, remedy, place.at(key))
         else:
             remedy = suggestion or "remove it, unless a newer release reads it"
-            yield Finding(
-                "unknown-key", f"{code(key)} is not a key that {host} is known to read", remedy, place.at(key)
-            )
+            yield Finding("unknown-key", f"{shown} is not a key that {host} is known to read", remedy, place.at(key))

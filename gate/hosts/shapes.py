@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from gate.basics.phrases import code, names
 from gate.basics.values import mapping, sequence
 from gate.model.document import Document, Place, Route
+from gate.secrets.credentials import shown_key
 
 # Whatever stands under these is a server.
 _SECTION_KEY = r"(?i)mcp[-_.]?servers?|context_servers"
@@ -26,7 +27,9 @@ class Table(NamedTuple):
 
     def __str__(self) -> str:
         where = f"under {code('.'.join(map(str, self.place.route)))}" if self.place.route else "at its top level"
-        return f"servers {where} ({names(self.names, 3)})" + (", as Goose has them" if self.is_goose else "")
+        return f"servers {where} ({names(map(shown_key, self.names), 3)})" + (
+            ", as Goose has them" if self.is_goose else ""
+        )
 
     @property
     def is_goose(self) -> bool:

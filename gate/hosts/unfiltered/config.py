@@ -7,7 +7,7 @@ from gate.basics.phrases import code
 from gate.basics.values import digest, mapping, sequence
 from gate.hosts.table import TableConfig
 from gate.launch.variables import Portable, editor_variables, env_file
-from gate.model.finding import Finding
+from gate.model.finding import Finding, Stop, cannot
 from gate.model.launch import Spec
 from gate.model.server import Server
 
@@ -31,11 +31,16 @@ class CursorConfig(TableConfig):
         if spec.url or not isinstance(written := keys.get("envFile"), str):
             return spec
         path = self.workspace / self.variables.expand(written)
-        if self.setting.tree.read(path) is None:
-            return spec._replace(absent_file=written)
+        try:
+            if self.setting.tree.read(path) is None:
+                return spec._replace(absent_file=written)
+            values = env_file(path, self.setting.tree.read, self.setting.environ)
+        except Stop:  # its message has the path, and so whatever the path's variables hold
+            remedy = "check that it is a text file of `NAME=value` lines, and no link to nothing"
+            raise cannot("the `envFile` cannot be read", remedy, self.declarations[name].at("envFile").value) from None
         env = {}
         # As variables, so that their values are kept out of reports like any other's.
-        for key, value in env_file(path, self.setting.tree.read, self.setting.environ).items():
+        for key, value in values.items():
             variable = f"{digest(written)[7:11]}.{key}"
             self.provided[variable], env[key] = value, Portable(f"${{{variable}}}")
         return spec._replace(env=env | mapping(spec.env))
