@@ -1,5 +1,6 @@
 """The common ground of hosts whose config is a table of servers, and in which the deny side wins."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from gate.basics.phrases import code
 from gate.basics.values import mapping
 from gate.documents import schema
+from gate.documents.json_file import parse_json
 from gate.hosts import shapes
 from gate.hosts.interface import Config, Setting
 from gate.hosts.keys import is_notes, unread_keys
@@ -19,6 +21,9 @@ from gate.model.finding import Finding
 from gate.model.item import Inventory, Item
 from gate.model.launch import Client, Spec, Transport
 from gate.model.server import Entry, Outcome, Power, Reason, Server, Step
+from gate.secrets.credentials import shown_key
+from gate.system import files
+from gate.system.tree import Tree
 
 COMMON_LAUNCH_KEYS = ("type", "transport", "command", "args", "env", "cwd", "url", "headers")
 _MISTAKEN_SECTIONS = ("mcpServers", "mcp_servers", "mcp-servers", "servers")
@@ -29,6 +34,12 @@ def merged(earlier: Any, later: Any) -> Any:
     if isinstance(earlier, dict) and isinstance(later, dict):
         return earlier | {key: merged(earlier.get(key), value) for key, value in later.items()}
     return later
+
+
+def json_if_any(path: Path, tree: Tree) -> Document:
+    text = files.decode(path, tree.read(path) or b"")
+    is_blank = re.fullmatch(r"(?:\s|//[^\r\n]*+|/\*(?s:.*?)\*/)*+", text)
+    return Document(path, text) if is_blank else parse_json(path, text, comments=True)
 
 
 class Declaration(NamedTuple):
@@ -71,13 +82,22 @@ class TableConfig(Config):
         folder = document.path.parent
         self.workspace: Path = folder.parent if folder.name.startswith(".") and folder != setting.root else folder
         self.provided: dict[str, str] = {}
-        self.variables = Variables(self.syntax, setting.environ, setting.stand_ins, self.provided)
+        self.committed: dict[str, str] = {}
+        self.from_files: dict[str, str] = {}
+        self.variables = Variables(
+            self.syntax, setting.environ, setting.stand_ins, self.provided, self.committed, self.from_files
+        )
         self.prepare()
         self.declarations = {declaration.name: declaration for declaration in self.declared()}
         self.servers = tuple(map(self.server, self.declarations.values()))
 
     def prepare(self) -> None:
         """Whatever has to be read before the servers are."""
+
+    def side_json(self, path: Path) -> Document:
+        """A file of settings that is read with the config, and that may be absent or blank."""
+        self.side_files = [*self.side_files, path]
+        return json_if_any(path, self.setting.tree)
 
     def declared(self) -> Iterable[Declaration]:
         """A host adds the servers of further documents here. Of two with one name, the later counts."""
@@ -108,6 +128,11 @@ class TableConfig(Config):
     def why_hidden(self, server: Server, tool: Item, name: str) -> Reason | None:
         """For a tool that has passed the server's own lists."""
         return None
+
+    @staticmethod
+    def hints(outcome: Outcome) -> Mapping[str, Any]:
+        """What a tool says of itself."""
+        return mapping(outcome.tool.definition.get("annotations")) if outcome.tool else {}
 
     def entries(self, place: Place) -> tuple[Entry, ...] | None:
         if not isinstance(items := place.data, list):
@@ -151,23 +176,23 @@ class TableConfig(Config):
                 yield from unread_keys(layer, known, self.title, self.filter_advice)
             has_launch = any(map(declaration.keys.get, ("command", *self.url_keys)))
             if server.broken and isinstance(server.place.data, dict) and not has_launch:
-                message = f"{code(server.name)} has neither `command` nor `url`"
+                message = f"{code(shown_key(server.name))} has neither `command` nor `url`"
                 yield Finding("schema", message, "add one of them", server.place)
 
     def validate_document(self, document: Document) -> Iterator[Finding]:
         yield from (schema.repeated(*found) for found in document.repeated_keys())
         yield from schema.violations(self.schema_name, document)
         remedy = f"put them under {code(self.section)}, or state the file's `host` under `configs` in the policy"
-        layers = (layer for one in self.declarations.values() for layer in one.layers if layer.document is document)
-        read = {(self.section,), *(layer.route[:-1] for layer in layers)}
-        mistaken = [key for key in _MISTAKEN_SECTIONS if key in mapping(document.data) and (key,) not in read]
-        for key in mistaken:
+        read = {layer.route for one in self.declarations.values() for layer in one.layers if layer.document is document}
+        sections = {(self.section,), *(route[:-1] for route in read)}
+        mistaken = [(key,) for key in _MISTAKEN_SECTIONS if key in mapping(document.data) and (key,) not in sections]
+        for (key,) in mistaken:
             yield Finding("ignored-setting", f"{self.title} does not read {code(key)}", remedy, document.at(key))
-        covered = read | {(key,) for key in mistaken}
         for table in shapes.tables(document):
-            if table.place.route not in covered:
-                message = f"the file has {table}, where {self.title} does not read them"
-                yield Finding("unusable-input", message, remedy, table.place.at(table.names[0]))
+            unread = tuple(name for name in table.names if (*table.place.route, name) not in read)
+            if unread and table.place.route not in (*mistaken, (self.section,)):
+                message = f"the file has {table._replace(names=unread)}, which are not read for {self.title}"
+                yield Finding("unusable-input", message, remedy, table.place.at(unread[0]))
 
     def resolve(self, server: Server, inventory: Inventory) -> list[Outcome]:
         denied = {entry.text: entry for entry in server.exclude}
@@ -199,7 +224,9 @@ class TableConfig(Config):
     def allowlist(self, server: Server, keep: Sequence[Outcome], drop: Sequence[Outcome]) -> Edit | str:
         if self.allowlist_key is None:
             return self.filter_advice if drop else ""
-        values = {self.allowlist_key: [outcome.original for outcome in keep], self.denylist_key: None}
+        # An earlier layer's list would count again if this one were removed.
+        unmasks = any(layer.at(self.denylist_key).data for layer in self.declarations[server.name].layers[:-1])
+        values = {self.allowlist_key: [one.original for one in keep], self.denylist_key: [] if unmasks else None}
         return Edit(server.place, values, self.file_syntax)
 
 

@@ -68,6 +68,11 @@ class Tree(ABC):
         likely = (name for name in (*self.names, *self._linked_names) if name.endswith(endings))
         return [name for name in filter(globs(*patterns).fullmatch, likely) if _NOT_OURS.isdisjoint(name.split("/"))]
 
+    def folders_above(self, folder: Path) -> list[Path]:
+        """From the top of the repository down to the folder's parent."""
+        top = files.repository_of(self.root) or self.root
+        return [parent for parent in reversed(folder.parents) if parent.is_relative_to(top)]
+
     @cached_property
     def _linked_names(self) -> list[str]:
         return [name for link in sorted(self._links) for name in self._through(link, link, _LINKED_FOLDERS)]

@@ -8,7 +8,7 @@ from gate.hosts import shapes
 from gate.hosts.interface import Config, Host, Setting, at_any_depth
 from gate.system.tree import Tree
 
-CONFIG = ".codex/config.toml"
+_CONFIG = ".codex/config.toml"
 
 
 def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
@@ -18,20 +18,24 @@ def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
     return {"": CodexConfig(parse_toml(path, text), setting)}
 
 
-def _server_names(path: Path, text: str, _: Tree) -> frozenset[str] | None:
-    from gate.documents.json_toml import parse_toml
+def _server_names(path: Path, text: str, tree: Tree) -> frozenset[str] | None:
+    from gate.documents.toml_file import parse_toml
+    from gate.hosts.codex import layers
 
     document = parse_toml(path, text)
-    found = shapes.server_names(document)
-    return found if found or path.name == "config.toml" or "mcp_servers" in document.data else None
+    if not (path.name == "config.toml" or shapes.section_keys(document) or shapes.server_names(document)):
+        return None
+    return shapes.server_names(document).union(
+        layers.affected(document, layers.above(path, tree)), layers.plugins(document)
+    )
 
 
 HOST = Host(
     name="codex",
     load=_load,
     server_names=_server_names,
-    usual_places=(CONFIG,),
-    claims=(f"**/{CONFIG}",),
+    usual_places=(_CONFIG,),
+    claims=(f"**/{_CONFIG}",),
     suffixes=(".toml",),
-    find=partial(at_any_depth, CONFIG),
+    find=partial(at_any_depth, _CONFIG),
 )

@@ -2,32 +2,41 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from hashlib import sha1
 from typing import Any
 
 from gate.basics.phrases import code, names
 from gate.basics.values import mapping, sequence
-from gate.hosts.table import TableConfig
+from gate.hosts.codex import approval, layers
+from gate.hosts.interface import Setting
+from gate.hosts.powers import power, power_of
+from gate.hosts.table import Declaration, TableConfig, declared_in
 from gate.launch.variables import Portable
+from gate.model.document import Document
 from gate.model.edit import Syntax
 from gate.model.finding import Finding
-from gate.model.item import Item
-from gate.model.launch import Spec
-from gate.model.server import Outcome, Reason, Server
+from gate.model.item import Item, Kind
+from gate.model.launch import Client, Spec
+from gate.model.server import Outcome, Power, Reason, Server, Step
+from gate.secrets.credentials import shown_key
 
+_CLIENT = Client(
+    name="codex-mcp-client",
+    capabilities={
+        "elicitation": {"form": {}, "url": {}},
+        "experimental": {"codex/auth-change": {}},
+        "extensions": {"codex/connection-lease": {}},
+    },
+    lists_undeclared=True,
+)
+_STARTUP_SECONDS = 30
+_SERVER_NAME = r"[A-Za-z0-9_:@/.-]+"  # Codex starts no other
 _LONGEST_NAME = 128
 _STDIO_KEYS = ("command", "args", "env", "env_vars", "cwd")
-_HTTP_KEYS = (
-    "url",
-    "bearer_token_env_var",
-    "http_headers",
-    "env_http_headers",
-    "http_headers_helper",
-    "oauth",
-    "oauth_resource",
-)
+_HTTP_KEYS = ("url", "bearer_token_env_var", "http_headers", "env_http_headers", "oauth")
+_OTHER_HTTP_KEYS = ("http_headers_helper", "oauth_resource")  # the gate does not act on them, so they are powers
 
 
 def _safe(name: str) -> str:
@@ -38,15 +47,69 @@ def _suffix(*identity: str) -> str:
     return "_" + sha1("\0".join(identity).encode("utf-8", "replace"), usedforsecurity=False).hexdigest()[:12]
 
 
+def _timeout(keys: Mapping[str, Any]) -> float:
+    if isinstance(seconds := keys.get("startup_timeout_sec"), int | float):
+        return seconds
+    milliseconds = keys.get("startup_timeout_ms")
+    return milliseconds / 1000 if isinstance(milliseconds, int) else _STARTUP_SECONDS
+
+
+def _may_have_tools(entry: Declaration) -> bool:
+    allowed, denied = entry.at("enabled_tools").data, sequence(entry.at("disabled_tools").data)
+    is_emptied = isinstance(allowed, list) and all(tool in denied for tool in allowed)
+    return entry.at("enabled").data is not False and not is_emptied and bool(re.fullmatch(_SERVER_NAME, entry.name))
+
+
 class CodexConfig(TableConfig):
     title = "Codex"
-    section = "mcp_servers"
+    section = layers.SECTION
     schema_name = "codex"
     file_syntax = Syntax.TOML
-    launch_keys = (*_STDIO_KEYS, *_HTTP_KEYS, "scopes")
+    client = _CLIENT
+    launch_keys = (*_STDIO_KEYS, *_HTTP_KEYS)
+    harmless_keys = ("enabled", "name", "required", "startup_readiness", "startup_timeout_*", "tool_timeout_sec")
+    scales = approval.SCALES
     allowlist_key = "enabled_tools"
     denylist_key = "disabled_tools"
     filter_advice = "Codex reads `enabled_tools`, `disabled_tools` and `enabled = false`"
+
+    def __init__(self, document: Document, setting: Setting) -> None:
+        super().__init__(document, setting)
+        self.servers += tuple(map(self._plugin, layers.plugins(document)))
+
+    def prepare(self) -> None:
+        inherited = layers.above(self.document.path, self.setting.tree)
+        self._affected = set(layers.affected(self.document, inherited))
+        self._top = Declaration("", tuple(layer.at() for layer in (*inherited, self.document)))
+        self._entries = declared_in(*(layer.at(self.section) for layer in self._top.layers))
+        self._hooks = self.side_json(self.document.path.with_name("hooks.json"))
+
+    def declared(self) -> Iterable[Declaration]:
+        return [entry for entry in self._entries if entry.name in self._affected]
+
+    def _plugin(self, name: str) -> Server:
+        place = self.document.at("plugins", name)
+        settings = {key: value for key, value in mapping(place.data).items() if key != "enabled"}
+        powers = [Power("plugin", shown_key(name), place)]
+        if settings:
+            powers.append(power_of("settings", settings, place, self.scales))
+        if (source := self._top.at("marketplaces", name.rpartition("@")[2])).data:
+            powers.append(power("marketplace", source, self.scales))
+        why = "Codex takes a plugin from the user's own installation"
+        return Server(f"plugin:{name}", place, Spec(), powers=tuple(powers), opaque=why)
+
+    def outer_powers(self, name: str) -> Iterator[Power]:
+        places = {key: self._top.at(key) for key in layers.APPROVAL_KEYS}
+        places |= {"hooks.PermissionRequest": self._top.at(*layers.HOOK), "hooks.json": self._hooks.at(*layers.HOOK)}
+        return (power(key, place, self.scales) for key, place in places.items() if place.data is not None)
+
+    def runs_unprompted(self, server: Server, outcome: Outcome) -> bool:
+        entry = self.declarations[server.name]
+        return approval.is_skipped(self._top.keys, entry.keys, outcome.original, self.hints(outcome))
+
+    def passes_on(self, server: Server, kind: Kind) -> bool:
+        """Instructions come with a server's tools. Codex never asks for prompts."""
+        return server.include != () if kind is Kind.INSTRUCTIONS else kind is not Kind.PROMPT
 
     def spec(self, name: str, keys: Mapping[str, Any]) -> Spec:
         """Codex expands nothing. It has keys that name variables."""
@@ -54,36 +117,38 @@ class CodexConfig(TableConfig):
         headers = {header: Portable(f"${{{name}}}") for header, name in mapping(keys.get("env_http_headers")).items()}
         if token := keys.get("bearer_token_env_var"):
             headers["Authorization"] = Portable(f"Bearer ${{{token}}}")
-        seconds, milliseconds = keys.get("startup_timeout_sec"), keys.get("startup_timeout_ms")
-        timeout = (
-            seconds
-            if isinstance(seconds, int | float)
-            else milliseconds / 1000
-            if isinstance(milliseconds, int)
-            else 30
-        )
         spec, scope = super().spec(name, keys), " ".join(map(str, sequence(keys.get("scopes"))))
         return spec._replace(
             env={str(name): Portable(f"${{{name}}}") for name in passed} | mapping(spec.env),
             headers=mapping(keys.get("http_headers")) | headers,
             oauth=None if token or spec.oauth is None else {**spec.oauth, "scope": scope},
-            timeout=timeout,
+            timeout=_timeout(keys),
         )
 
     def why_off(self, name: str, spec: Spec) -> Reason | None:
-        switch = self.document.at(self.section, name, "enabled")
-        return Reason("server", "it is turned off", switch) if switch.data is False else None
+        switch = self.declarations[name].at("enabled")
+        return Reason(Step.SERVER, "it is turned off", switch) if switch.data is False else None
 
     def why_hidden(self, server: Server, tool: Item, name: str) -> Reason | None:
         audience = mapping(mapping(tool.definition.get("_meta")).get("ui")).get("visibility")
         hidden = isinstance(audience, list) and "model" not in audience
-        return Reason("filter", "its own metadata keeps it from the model") if hidden else None
+        return Reason(Step.FILTER, "its own metadata keeps it from the model") if hidden else None
 
     @cached_property
     def _namespaces(self) -> dict[str, str]:
-        plain = {server.name: "mcp__" + _safe(server.name).removeprefix("mcp__") for server in self.servers}
-        uses = Counter(plain[server.name] for server in self.servers if server.runs)
-        return {name: space + _suffix(name, name, "") * (uses[space] > 1) for name, space in plain.items()}
+        """Servers that would share one each get a hash."""
+        plain = {entry.name: self._plain_namespace(entry.name) for entry in self._entries}
+        uses = Counter(plain[entry.name] for entry in self._entries if _may_have_tools(entry))
+        return {name: space + _suffix(name, name, "") if uses[space] > 1 else space for name, space in plain.items()}
+
+    def _plain_namespace(self, name: str) -> str:
+        feature = mapping(self._top.keys.get(layers.UNPREFIXED[0])).get(layers.UNPREFIXED[1])
+        options = mapping(feature)
+        if feature is True or (
+            options.get("enabled") is True and name in sequence(options.get("server_names", [name]))
+        ):
+            return _safe(name)
+        return "mcp__" + _safe(name).removeprefix("mcp__")
 
     def registered_name(self, server: Server, tool: str, hashed: bool = False) -> str:
         namespace = self._namespaces[server.name]
@@ -103,16 +168,15 @@ class CodexConfig(TableConfig):
 
     def validate(self) -> Iterator[Finding]:
         yield from super().validate()
-        for server in self.servers:
-            keys = mapping(server.place.data)
-            stdio, http = ([key for key in group if key in keys] for group in (_STDIO_KEYS, _HTTP_KEYS))
+        for entry in self.declarations.values():
+            groups = (_STDIO_KEYS, (*_HTTP_KEYS, *_OTHER_HTTP_KEYS))
+            stdio, http = ([key for key in group if key in entry.keys] for group in groups)
             if stdio and http:
-                message = (
-                    f"{code(server.name)} mixes the keys of a command ({names(stdio)}) and of a URL ({names(http)})"
-                )
-                yield Finding("schema", message, "keep one kind: Codex rejects the mix", server.place)
+                shown = code(shown_key(entry.name))
+                message = f"{shown} mixes the keys of a command ({names(stdio)}) and of a URL ({names(http)})"
+                yield Finding("schema", message, "keep one kind: Codex rejects the mix", entry.at())
         # A key that stands below another table's header belongs to that table.
-        strays = [self.document.at(), *(server.place.at("env") for server in self.servers)]
+        strays = [self.document.at(), *(entry.at("env") for entry in self.declarations.values())]
         for place in (parent.at(key) for parent in strays for key in (self.allowlist_key, self.denylist_key)):
             if place.data is not None:
                 remedy = "move it directly under the server's own `[mcp_servers.NAME]`"
