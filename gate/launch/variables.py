@@ -3,12 +3,13 @@
 import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from gate.basics.values import EMPTY
 from gate.system import files
+from gate.system.tree import Tree
 
 # A syntax is a regular expression with the groups `name` and, if it has defaults, `default`.
 BRACES = r"\$\{\s*(?:env:\s*)?(?P<name>[^}$\s]+)\s*\}"
@@ -23,6 +24,10 @@ _WITHHELD = (
 
 class Portable(str):
     """Text whose `${NAME}` is the gate's own spelling, expanded whatever the host's syntax is."""
+
+
+class Personal(Portable):
+    """The value of a key that comes from an untracked file. A server gets it, and no digest has it or its key."""
 
 
 class Variables(NamedTuple):
@@ -71,15 +76,33 @@ def editor_variables(workspace: Path, environ: Mapping[str, str]) -> dict[str, s
 
 
 def env_file(path: Path, read: files.Reader, environ: Mapping[str, str]) -> dict[str, str]:
+    """The values of a `.env` file, expanded. An empty one counts as unset."""
     # It may be a virtual environment, or a link to secrets that this machine does not have.
     if (os.path.lexists(path) and not path.is_file()) or not (content := read(path)):
         return {}
+    return {name: value for name, value in _values(path, content, environ.get).items() if value}
+
+
+def committed_in(path: Path, tree: Tree) -> dict[str, str]:
+    """The values of a `.env` file, if git tracks it. A variable that the file itself does not set stays as it is."""
+    if not (tree.is_file(path) and tree.is_tracked(path)):
+        return {}
+    return _values(path, tree.read(path) or b"", None)
+
+
+def _values(path: Path, content: bytes, lookup: Callable[[str], str | None] | None) -> dict[str, str]:
     from dotenv import dotenv_values
-    from dotenv.variables import parse_variables
 
     found: dict[str, str] = {}
+
+    def substitute(reference: re.Match[str]) -> str:
+        name = reference["name"]
+        if name in found:
+            return found[name]
+        return (lookup(name) or reference["default"] or "") if lookup else reference[0]
+
     # The library would expand from the process's environment, which has the withheld tokens.
     for name, value in dotenv_values(stream=io.StringIO(files.decode(path, content)), interpolate=False).items():
-        if value:
-            found[name] = "".join(atom.resolve({**environ, **found}) for atom in parse_variables(value))
+        if value is not None:
+            found[name] = re.sub(WITH_DEFAULTS, substitute, value)
     return found

@@ -10,13 +10,17 @@ from gate.hosts.shapes import names_in_json, server_names
 from gate.system.tree import Tree
 
 _CURSOR, _VSCODE = ".cursor/mcp.json", ".vscode/mcp.json"
+_SETTINGS = ("**/.vscode/settings.json", "**/.zed/settings.json", "**/.qwen/settings.json")
 
 
 def _load(host: str, path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
-    from gate.documents.json_toml import parse_json
-    from gate.hosts.unfiltered.config import CONFIGS
+    from gate.documents.json_file import parse_json
+    from gate.hosts.unfiltered.config import OtherConfig
+    from gate.hosts.unfiltered.cursor import CursorConfig
+    from gate.hosts.unfiltered.vscode import VSCodeConfig
 
-    return {"": CONFIGS[host](parse_json(path, text, comments=True), setting)}
+    config = {"cursor": CursorConfig, "vscode": VSCodeConfig, "mcp-json": OtherConfig}[host]
+    return {"": config(parse_json(path, text, comments=True), setting)}
 
 
 def _names_in_any_file(path: Path, text: str, _: Tree) -> frozenset[str] | None:
@@ -34,7 +38,7 @@ HOSTS = (
         name="mcp-json",
         load=partial(_load, "mcp-json"),
         server_names=_names_in_any_file,
-        may_own=("**/*mcp*.json", "**/*mcp*.jsonc", "**/*_config.json"),
+        may_own=("**/*mcp*.json", "**/*mcp*.jsonc", "**/*_config.json", *_SETTINGS),
         suffixes=(".json", ".jsonc"),
     ),
 )

@@ -1,19 +1,21 @@
 """Everything that a server advertises registers, under a name that the config does not tell."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from gate.basics.phrases import code
-from gate.basics.values import digest, mapping, sequence
-from gate.hosts.table import TableConfig
-from gate.launch.variables import Portable, editor_variables, env_file
+from gate.basics.values import digest, mapping
+from gate.hosts import shapes
+from gate.hosts.table import Declaration, TableConfig
+from gate.launch.variables import Personal, committed_in, editor_variables, env_file
+from gate.model.document import Place
 from gate.model.finding import Finding, Stop, cannot
 from gate.model.launch import Spec
 from gate.model.server import Server
+from gate.secrets.credentials import shown_key
 
 
-class CursorConfig(TableConfig):
-    title = "Cursor"
+class UnfilteredConfig(TableConfig):
     schema_name = "mcp-json"
     syntax = r"\$\{(?:env:)?(?P<name>[^}$\s]+?)(?::-(?P<default>[^}$]*))?\}"
     launch_keys = (*TableConfig.launch_keys, "envFile")
@@ -28,60 +30,53 @@ class CursorConfig(TableConfig):
 
     def spec(self, name: str, keys: Mapping[str, Any]) -> Spec:
         spec = super().spec(name, keys)
-        if spec.url or not isinstance(written := keys.get("envFile"), str):
+        if spec.url or not (keys.get("envFile") and isinstance(keys["envFile"], str) and isinstance(spec.env, dict)):
             return spec
-        path = self.workspace / self.variables.expand(written)
+        place = self.declarations[name].at("envFile").value
         try:
-            if self.setting.tree.read(path) is None:
-                return spec._replace(absent_file=written)
-            values = env_file(path, self.setting.tree.read, self.setting.environ)
+            return self._with_env_file(spec, place)
         except Stop:  # its message has the path, and so whatever the path's variables hold
             remedy = "check that it is a text file of `NAME=value` lines, and no link to nothing"
-            raise cannot("the `envFile` cannot be read", remedy, self.declarations[name].at("envFile").value) from None
-        env = {}
-        # As variables, so that their values are kept out of reports like any other's.
-        for key, value in values.items():
+            raise cannot(f"the `envFile` of {code(shown_key(name))} cannot be read", remedy, place) from None
+
+    def _with_env_file(self, spec: Spec, place: Place) -> Spec:
+        """The keys of a tracked file are as much a part of the launch as those of `env` are."""
+        written, tree = place.data, self.setting.tree
+        path = self.workspace / self.variables.expand(written)
+        on_any_machine = self.workspace / self.variables._replace(environ={}, stand_ins={}).expand(written)
+        if committed := committed_in(on_any_machine, tree):
+            self.side_files = [*self.side_files, on_any_machine]
+        env: dict[str, str] = {}
+        for key, value in env_file(path, tree.read, self.setting.environ).items():
             variable = f"{digest(written)[7:11]}.{key}"
-            self.provided[variable], env[key] = value, Portable(f"${{{variable}}}")
-        return spec._replace(env=env | mapping(spec.env))
+            self.from_files[variable] = self.provided[variable] = value
+            env[key] = Personal(f"${{{variable}}}")
+        absent = "" if tree.is_file(path) else written
+        return spec._replace(env={**env, **committed, **spec.env}, choices={"envFile": written}, absent_file=absent)
 
 
-class VSCodeConfig(CursorConfig):
-    title = "VS Code"
-    section = "servers"
-    schema_name = "vscode"
+class OtherConfig(UnfilteredConfig):
+    """Its servers are read wherever they stand, since the host is not known."""
 
-    def prepare(self) -> None:
-        super().prepare()
-        inputs = map(mapping, sequence(self.document.at("inputs").data))
-        defaults = {
-            str(one.get("id")): self.variables.expand(str(one["default"])) for one in inputs if "default" in one
-        }
-        self.provided |= {f"input:{name}": value for name, value in {**defaults, **self.setting.stand_ins}.items()}
-
-    def spec(self, name: str, keys: Mapping[str, Any]) -> Spec:
-        env = {key: str(value) for key, value in mapping(keys.get("env")).items() if value is not None}
-        client = mapping(keys.get("oauth")).get("clientId")
-        return super().spec(name, {**keys, "env": env, "oauth": client and {"client_id": client}})
-
-
-class OtherConfig(CursorConfig):
     title = "an unnamed host"
+
+    def declared(self) -> Iterable[Declaration]:
+        for table in shapes.tables(self.document):
+            for name in table.names:
+                if table.place.route == (self.section,) or _is_plain(table.place.at(name).data):
+                    yield Declaration(name, (table.place.at(name),))
 
     def validate(self) -> Iterator[Finding]:
         """Some hosts do read a restriction here. The gate cannot tell which this is, and counts on none."""
         for finding in super().validate():
             if finding.rule == "ignored-setting" and finding.place and len(finding.place.route) > 1:
-                message = (
-                    f"the gate does not count on {code(finding.place.route[-1])}, since the file's host is not known"
-                )
-                yield finding._replace(
-                    rule="unknown-key",
-                    message=message,
-                    remedy="state its `host` in the policy, if it is one that the gate knows",
-                )
+                key = code(shown_key(finding.place.route[-1]))
+                message = f"the gate does not count on {key}, since the file's host is not known"
+                remedy = "state its `host` in the policy, if it is one that the gate knows"
+                yield Finding("unknown-key", message, remedy, finding.place)
             else:
                 yield finding
 
 
-CONFIGS: Mapping[str, type[TableConfig]] = {"cursor": CursorConfig, "vscode": VSCodeConfig, "mcp-json": OtherConfig}
+def _is_plain(entry: Any) -> bool:
+    return any(isinstance(mapping(entry).get(key), str) for key in ("command", "url"))
