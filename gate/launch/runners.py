@@ -104,14 +104,30 @@ class Word(NamedTuple):
     text: str
 
 
+class Option(NamedTuple):
+    flag: Flag
+    name: str
+    value: Word | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.value.text}" if self.value else self.name
+
+
 class Invocation(NamedTuple):
     runner: Runner
-    options: tuple[tuple[Flag, Word], ...]  # each flag that has a value
-    operand: Word | None  # None if the line cannot be read for certain
+    start: tuple[Word, ...]  # the command, with `exec`, `dlx` or the like
+    options: tuple[Option, ...] = ()
+    operand: Word | None = None  # None if the line cannot be read for certain
     arguments: tuple[Word, ...] = ()  # for the server
 
     def values(self, flag: Flag) -> list[Word]:
-        return [word for one, word in self.options if one is flag]
+        return [option.value for option in self.options if option.flag is flag and option.value]
+
+    def flags(self, *kinds: Flag) -> list[str]:
+        return [str(option) for option in self.options if option.flag in kinds]
+
+    def packages(self) -> list[Origin]:
+        return [package for word in dict.fromkeys(self.requested()) if (package := self.package(word))]
 
     @property
     def program(self) -> Word | None:
@@ -154,14 +170,14 @@ def invocation_of(words: Sequence[Word]) -> Invocation | None:
     start = (program_name(words[0].text), *(word.text for word in words[1:3]))
     for length in (1, 2, 3):
         if runner := _RUNNERS.get(start[:length]):
-            return _read(runner, iter(words[length:]))
+            return _read(Invocation(runner, tuple(words[:length])), iter(words[length:]))
     return None
 
 
-def _read(runner: Runner, words: Iterator[Word]) -> Invocation:
-    options: list[tuple[Flag, Word]] = []
+def _read(unread: Invocation, words: Iterator[Word]) -> Invocation:
+    runner = unread.runner
+    options: list[Option] = []
     operands: list[Word] = []
-    unreadable = Invocation(runner, (), None)
     for word in words:
         if word.text == "--":
             break
@@ -170,14 +186,21 @@ def _read(runner: Runner, words: Iterator[Word]) -> Invocation:
             if runner.reads_past_operand:
                 continue
             break
-        name, has_value, text = word.text.partition("=")
-        flag = Flag.REGISTRY if re.fullmatch(r"--@[\w.-]+:registry", name) else runner.flags.get(name)
-        if flag is None or (flag is Flag.SWITCH and has_value and text != "true"):
-            return unreadable
-        if flag is not Flag.SWITCH:
-            value = Word(word.position, text) if has_value else next(words, None)
-            if not value or not value.text or value.text.startswith("-"):
-                return unreadable
-            options.append((flag, value))
+        if not (option := _option(runner, word, words)):
+            return unread
+        options.append(option)
     operands += words
-    return Invocation(runner, tuple(options), operands[0], tuple(operands[1:])) if operands else unreadable
+    if not operands:
+        return unread
+    return unread._replace(options=tuple(options), operand=operands[0], arguments=tuple(operands[1:]))
+
+
+def _option(runner: Runner, word: Word, following: Iterator[Word]) -> Option | None:
+    name, has_value, text = word.text.partition("=")
+    flag = Flag.REGISTRY if re.fullmatch(r"--@[\w.-]+:registry", name) else runner.flags.get(name)
+    if flag is None:
+        return None
+    if flag is Flag.SWITCH:
+        return Option(flag, name) if not has_value or text == "true" else None
+    value = Word(word.position, text) if has_value else next(following, None)
+    return Option(flag, name, value) if value and value.text[:1] not in ("", "-") else None

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 UNREADABLE = "?"  # in place of a name that cannot be told, or that may be a secret
+LOCAL = "local"  # in place of the integrity of a copy that is not a registry's release
 
 
 class OriginKind(StrEnum):
@@ -101,6 +102,13 @@ class Package(NamedTuple):
     origin: str  # its label
     version: str
     integrity: str
+
+
+class Newer(NamedTuple):
+    """The stable releases above a pinned version."""
+
+    old_enough: str | None  # the newest that is
+    newest: str | None
 
 
 def python_name(name: str) -> str:
