@@ -85,6 +85,7 @@ class Http:
         if self.received > limits.SERVER_BYTES:
             raise too_much_output()
         if isinstance(item, Unavailable):
+            self._inbox.put_nowait(item)  # the transport has ended, so a later request must not wait either
             raise item
         if isinstance(version := mapping(item.get("result")).get("protocolVersion"), str):
             self._version = version

@@ -3,12 +3,14 @@
 import json
 import queue
 import sys
+import time
 
 import pytest
 from support import SERVERS, tool
 from web import serving
 
 from gate.inventory.channel import FailureKind, Unavailable
+from gate.inventory.http import Http
 from gate.inventory.pool import listing
 from gate.inventory.probe import ListingSettings
 from gate.inventory.union import STATELESS_FIELDS
@@ -254,6 +256,15 @@ def test_sse_is_tried_after_a_404():
         assert "HTTP 404" in listed(Spec(url=server.url, transport=Transport.HTTP)).cause
         assert names(listed(Spec(url=server.url))) == ["get"]
         replies.put(None)
+
+
+def test_a_transport_that_has_failed_keeps_nobody_waiting():
+    with serving(lambda request: request.reply(404)) as server:
+        channel = Http(Spec(url=server.url), sse=True, auth=None, issued=set())
+        for _ in range(2):
+            with pytest.raises(Unavailable, match="HTTP 404"):
+                channel.receive(time.monotonic() + 30)
+        channel.close()
 
 
 def test_an_answer_that_does_not_parse_is_not_quoted():
