@@ -3,11 +3,15 @@
 import json
 import os
 import random
+import shutil
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
-from support import EVERYTHING, LOCKFILE, ROOT, Repo, tool
+from hermes_home import read_config, routes, write_jobs, write_plugin
+from support import EVERYTHING, LOCKFILE, ROOT, SERVERS, Repo, tool
 
 HERMES = os.environ.get("MCP_GATE_HERMES")
 REAL_SERVERS = os.environ.get("MCP_GATE_SERVERS")
@@ -19,6 +23,8 @@ NAMES = ["get", "get_item", "get-item", "items.delete", "drop_table", "read_reso
 ENTRIES = [*NAMES, "get*", "*_item", "[dg]*", "GET", "a, b", "${FILTER}", "${env:FILTER}", 404, ""]
 SWITCHES = [True, False, "off", " No ", "0", 0, 1, "maybe", None]
 TOOLSETS = ["web", "file", "no_mcp", "no_mcp", "all", "hermes-cli", "hermes-webhook", "debugging", "typo"]
+SCRIPTS = [f'{first}; exec "${{PYTHON}}" "$0" "$1"' for first in (":", ": curly", ": CURL", ": ~/.profile", ": .ssh/")]
+SEEDS = range(int(os.environ.get("MCP_GATE_SEEDS", 16)))
 
 
 @pytest.fixture(scope="module")
@@ -27,21 +33,30 @@ def release():
     return subprocess.check_output([HERMES, "-c", script], text=True, env={"HOME": "/nonexistent"}).strip()
 
 
-def as_hermes_has_it(repo):
-    env = {**repo.env, "HERMES_HOME": str(repo.path)}
+def ask_hermes(repo, platforms=PLATFORMS):
+    """In a copy of the home, since Hermes writes to it."""
+    home = Path(tempfile.mkdtemp(dir=repo.path.parent))
+    shutil.copytree(repo.path, home, dirs_exist_ok=True)
     script = Path(__file__).with_name("hermes_readback.py")
-    done = subprocess.run([HERMES, script], env=env, cwd=repo.path, capture_output=True, text=True, timeout=200)
+    env = {**repo.env, "HERMES_HOME": str(home)}
+    done = subprocess.run([HERMES, script, *platforms], env=env, cwd=home, capture_output=True, text=True, timeout=200)
     assert done.stdout, done.stderr
-    real = json.loads(done.stdout.splitlines()[-1])
-    return {
-        name: (entry["toolset"], [platform for platform in PLATFORMS if name in real["platforms"][platform]])
-        for name, entry in real["registered"].items()
-    }
+    return json.loads(done.stdout.splitlines()[-1])
 
 
-def as_predicted(repo, release):
+def assert_predicted(repo, release):
+    """Returns the toolsets."""
+    real = ask_hermes(repo)
     tools = repo.run("tools", "--hermes", release).json["tools"]
-    return {one["name"]: (one["toolset"], [name for name in PLATFORMS if name in one["platforms"]]) for one in tools}
+    assert {one["name"]: one["toolset"] for one in tools} == real["registered"], repo.read("config.yaml")
+    config = read_config(repo, release)
+    for platform, names in real["platforms"].items():
+        counts_as = platform if platform in config.platforms else platform.partition(":")[0]
+        predicted = {one["name"] for one in tools if counts_as in one["platforms"]}
+        assert predicted == real["registered"].keys() & names, (platform, repo.read("config.yaml"))
+        has_shell = not {"terminal", "execute_code"}.isdisjoint(names)
+        assert has_shell == (counts_as in config.own_shells()), (platform, repo.read("config.yaml"))
+    return {*real["registered"].values()}
 
 
 def random_config(repo, dice):
@@ -61,17 +76,38 @@ def random_config(repo, dice):
             0.4, include=entries(), exclude=entries(), resources=dice.choice(SWITCHES), prompts=dice.choice(SWITCHES)
         )
         servers[key] = entry | maybe(0.8, tools=tools) | maybe(0.25, enabled=dice.choice(SWITCHES))
-    words = [*TOOLSETS, *servers, *servers, *(f"mcp-{key}" for key in servers)]
-    lists = {platform: dice.sample(words, dice.randrange(4)) for platform in dice.sample(PLATFORMS, 5)}
-    disabled = [word for word in dice.sample(words, 2) if word != "all"]
-    repo.config(servers, platform_toolsets=lists, **maybe(0.4, agent={"disabled_toolsets": disabled}))
+    servers["shell"] = {"command": "sh", "args": ["-c", dice.choice(SCRIPTS), *repo.serve("shell", ["run"])["args"]]}
+    servers["no_args"] = {"command": "./serve", **maybe(0.5, args=None)}
+    repo.write("serve", f'#!/bin/sh\nexec "{sys.executable}" "{SERVERS}/catalog_server.py" shell.catalog\n')
+    (repo / "serve").chmod(0o755)
+    repo.write(".env", dice.choice(["", "\ufeff"]) + "FILTER=drop_table" + dice.choice(["", "\n", "\r\n"]))
+    repo.config(servers, **random_surroundings(repo, dice, servers))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MCP_GATE_SEEDS", 16))))
+def random_surroundings(repo, dice, servers):
+    """Writes jobs and plugins, and returns the config's other sections."""
+    write_plugin(repo, "kit", {"Kit Notes": ["jot"], "docs": ["shadowed"]}, dice.choice(["kit", "other", "team/kit"]))
+    write_plugin(repo, "idle", {"idle": ["wait"]})
+    keys = [*servers, "kit-notes"]
+    words = [*TOOLSETS, *keys, *keys, *(f"mcp-{key}" for key in keys)]
+
+    def lists(names):
+        return {name: dice.sample(words, dice.randrange(4)) for name in names}
+
+    write_jobs(repo, plain=None, **lists(["nightly", "weekly", "Send the PR digest"]))
+    disabled = [word for word in dice.sample(words, dice.choice([0, 0, 2])) if word != "all"]
+    return {
+        "platform_toolsets": lists(dice.sample(PLATFORMS, 4)),
+        "platforms": routes(plain=None, **lists(["push", "alert"])),
+        "plugins": {"enabled": dice.choice([["kit"], ["kit", "idle"], []]), "disabled": ["idle"]},
+        "agent": {"disabled_toolsets": disabled},
+    }
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_configs_register_as_predicted(repo, release, seed):
-    repo.env["FILTER"] = "drop_table"
     random_config(repo, random.Random(seed))
-    assert as_predicted(repo, release) == as_hermes_has_it(repo), repo.read("config.yaml")
+    assert_predicted(repo, release)
 
 
 @pytest.mark.skipif(not REAL_SERVERS, reason="needs MCP_GATE_SERVERS, a folder with the servers' commands")
@@ -80,9 +116,7 @@ def test_real_servers_register_as_predicted_and_verify(repo, release):
     commands = {"everything": [], "filesystem": ["."], "git": ["--repository", "."]}
     servers = {name: {"command": f"{REAL_SERVERS}/mcp-server-{name}", "args": args} for name, args in commands.items()}
     repo.config(servers, release, {"servers": {"filesystem": {"smoke": {"tool": "list_allowed_directories"}}}})
-    predicted = as_predicted(repo, release)
-    assert predicted == as_hermes_has_it(repo)
-    assert {toolset for toolset, _ in predicted.values()} == {"mcp-everything", "mcp-filesystem", "mcp-git"}
+    assert assert_predicted(repo, release) == {"mcp-everything", "mcp-filesystem", "mcp-git"}
     repo.lock()
     assert statuses(verify(repo)) == ["passed", "passed", "passed", "skipped", "passed", "passed"]
 

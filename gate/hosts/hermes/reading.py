@@ -1,41 +1,55 @@
-"""A config's servers as one set of release rules reads them."""
+"""A home's servers as one set of release rules reads them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from gate.basics.patterns import is_pattern
-from gate.basics.values import map_strings, mapping, sequence
+from gate.basics.values import map_strings, mapping
 from gate.documents.yaml_file import Letter, TypedKey
+from gate.hosts.hermes import lists, powers, spec
+from gate.hosts.hermes.home import Home, Written
 from gate.hosts.hermes.platforms import Platforms, Standing
+from gate.hosts.hermes.plugins import Plugins
+from gate.hosts.hermes.refusal import refusal
 from gate.hosts.hermes.releases import Behaviour, Behaviours
-from gate.hosts.interface import Setting
-from gate.launch.variables import BRACES, Variables, editor_variables
-from gate.model.document import Document, Place
-from gate.model.launch import Client, Handshake, Spec
-from gate.model.server import Entry, Reason, Server
+from gate.hosts.powers import power
+from gate.model.document import Place
+from gate.model.item import WRAPPED
+from gate.model.launch import Spec
+from gate.model.server import Entry, Power, Reason, Server, Step
+from gate.secrets.credentials import shown_key
 
 _WORDS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
-_CAPABILITIES: dict[str, Any] = {"sampling": {"tools": {}}, "elicitation": {"form": {}, "url": {}}}
 
 
 class Reading:
-    def __init__(self, document: Document, setting: Setting, rules: Behaviours, rejected: bool) -> None:
-        self.document, self.rules = document, rules
-        provided = editor_variables(setting.root, setting.environ) if Behaviour.CWD in rules else {}
-        self.variables = Variables(
-            BRACES if Behaviour.ENV_PREFIX in rules else r"\$\{(?P<name>[^}$]+)\}",
-            setting.environ,
-            setting.stand_ins,
-            provided | {"HERMES_HOME": str(document.path.parent)},
-        )
-        entries = mapping(document.at("mcp_servers").data)
+    def __init__(self, home: Home, rules: Behaviours, plugins: Plugins | None = None) -> None:
+        """`plugins` spares a second reading from parsing them again."""
+        self.home, self.document, self.rules = home, home.document, rules
+        self.variables = home.variables(rules)
+        self.plugins = plugins or Plugins(home, self.value)
+        section = self.document.at("mcp_servers")
+        self.written = {
+            name: Written(section.at(name), entry, section.at(name)) for name, entry in mapping(section.data).items()
+        }
+        for name, written in self.plugins.servers:
+            self.written.setdefault(name, written)
         self.platforms = Platforms(
-            document, self.value, rules, {name: self._standing(name, entry) for name, entry in entries.items()}
+            list(lists.toolset_lists(home, self.value, rules)),
+            lists.disabled_toolsets(self.document.at("agent", "disabled_toolsets"), self.value, rules),
+            {name: self._standing(name, written.entry) for name, written in self.written.items()},
+            rules,
         )
-        self.servers = {name: self._server(str(name), entry, rejected) for name, entry in entries.items()}
+        self._rejected = Behaviour.REJECTS_REPEATED_KEYS in rules and home.repeats_keys
+        # With no release stated, a server is asked as the release would that it shows the most to.
+        self._client_rules = rules if home.release.stated else rules - {Behaviour.SAMPLING_TOOLS_OPT_IN}
+        self.skipping_prompts = tuple(powers.skipping_prompts(self.document))
+        self.servers = {name: self._server(str(name), written) for name, written in self.written.items()}
+        for server in map(self._unseen_plugin, self.plugins.unseen):
+            self.servers.setdefault(server.name, server)
 
     def value(self, written: Any) -> Any:
-        """What Hermes holds once the file is loaded."""
+        """What Hermes holds once the file is loaded. It may be a secret, so no message has it."""
 
         def loaded(text: str) -> str | bool:
             if isinstance(text, Letter) and Behaviour.LETTERS in self.rules:
@@ -51,41 +65,65 @@ class Reading:
             return bool(value)
         return _WORDS.get(value.strip().lower()) if isinstance(value, str) else None
 
+    def is_from_plugin(self, server: Server) -> bool:
+        return bool(server.opaque) or server.place.document is not self.document
+
+    def trust_rule(self, server: Server) -> Behaviour:
+        return Behaviour.PLUGIN_TRUST if self.is_from_plugin(server) else Behaviour.TRUST
+
+    def distrusts(self, trust: Place) -> bool:
+        """Hermes takes every value but `full` for `untrusted`. Of a variable that is unset here, nothing is known."""
+        value = str(self.value(trust.data)).strip().lower()
+        return trust.data is not None and value != "full" and "${" not in value
+
+    def is_untrusted(self, server: Server) -> bool:
+        settings = self.written[server.name].settings
+        return self.trust_rule(server) in self.rules and self.distrusts(settings.at("trust"))
+
+    def is_turned_off(self, entry: Any) -> bool:
+        return self.switch(mapping(entry).get("enabled")) is False
+
+    def refusal(self, entry: Any) -> str | None:
+        launch = {key: value for key, value in mapping(entry).items() if key in ("command", "args", "env")}
+        return refusal(self.value(launch))
+
     def _standing(self, name: str, entry: Any) -> Standing:
-        enabled = mapping(entry).get("enabled")
         # The platform code has always taken an unquoted 0 for off, even where registration did not.
-        counts = isinstance(entry, dict) and self.switch(enabled) is not False and enabled != 0
+        counts = isinstance(entry, dict) and not self.is_turned_off(entry) and entry.get("enabled") != 0
         return Standing(counts, isinstance(name, TypedKey))
 
-    def _server(self, name: str, entry: Any, rejected: bool) -> Server:
-        place = self.document.at("mcp_servers", name)
-        keys = mapping(entry)
-        tools = mapping(keys.get("tools"))
-        include = self._filter(place.at("tools", "include"), tools.get("include"))
-        wrappers = [family for family in ("resources", "prompts") if self.switch(tools.get(family)) is not False]
-        if Behaviour.EVENTS in self.rules and self.switch(keys.get("events")):
+    def _server(self, name: str, written: Written) -> Server:
+        place, entry = written.place, mapping(written.entry)
+        tools = mapping(entry.get("tools"))
+        include = self._filter(place.at("tools", "include"))
+        wrappers = [family for family in WRAPPED if self.switch(tools.get(family)) is not False]
+        if Behaviour.EVENTS in self.rules and self.switch(entry.get("events")):
             wrappers.append("events")
-        capabilities = {
-            key: declared
-            for key, declared in _CAPABILITIES.items()
-            if self.value(mapping(keys.get(key)).get("enabled", True))
-        }
-        broken = rejected or not _loads(entry)
-        off = self.switch(keys.get("enabled")) is False
+        broken = self._rejected or not spec.loads(written.entry)
+        off = self._off(written)
         return Server(
             name,
             place,
-            Spec() if broken else self._spec(keys, capabilities),
-            off=Reason("server", "it is turned off", place.at("enabled")) if off else None,
+            Spec() if broken else spec.spec_of(entry, self.value, self._client_rules),
+            off=off,
             broken=broken and not off,
             include=include if include or Behaviour.EMPTY_INCLUDE in self.rules else None,
-            exclude=self._filter(place.at("tools", "exclude"), tools.get("exclude")) or (),
+            exclude=self._filter(place.at("tools", "exclude")) or (),
             wrappers=tuple(wrappers),
             toolset=f"mcp-{name}",
             platforms=self.platforms.of(name),
+            powers=self._powers(powers.of_server(written.settings)),
         )
 
-    def _filter(self, place: Place, written: Any) -> tuple[Entry, ...] | None:
+    def _off(self, written: Written) -> Reason | None:
+        if self.is_turned_off(written.entry):
+            return Reason(Step.SERVER, "it is turned off", written.place.at("enabled"))
+        if why := self.refusal(written.entry):
+            return Reason(Step.SERVER, f"Hermes refuses it: {why}", written.place)
+        return None
+
+    def _filter(self, place: Place) -> tuple[Entry, ...] | None:
+        written = place.data
         if isinstance(self.value(written), str):
             items = [(written, place.value)]
         elif isinstance(written, list | set):
@@ -96,58 +134,15 @@ class Reading:
         texts = [(str(self.value(item)), str(item), at) for item, at in items]
         return tuple(Entry(text, item, at, patterns and is_pattern(text)) for text, item, at in texts)
 
-    def _spec(self, keys: Mapping[str, Any], capabilities: Mapping[str, Any]) -> Spec:
-        protocol = str(self.value(keys.get("protocol"))).strip().lower()
-        handshakes: tuple[Handshake, ...] = (Handshake.INITIALIZE, Handshake.DISCOVER)
-        if Behaviour.STATELESS not in self.rules or protocol in ("legacy", "handshake"):
-            handshakes = handshakes[:1]
-        elif protocol in ("stateless", "modern", "2026-07-28"):
-            handshakes = handshakes[::-1]
-        usual = "http-or-sse" if Behaviour.SSE_FALLBACK in self.rules else "http"
-        certificate = sequence(keys.get("client_cert")) or [keys.get("client_cert"), keys.get("client_key")]
-        signs_in = str(self.value(keys.get("auth"))).strip().lower() == "oauth"
-        verify = keys.get("ssl_verify", True)
-        return Spec(
-            command=keys.get("command") or "",
-            args=sequence(keys.get("args")),
-            env=mapping(keys.get("env")),
-            cwd=str(keys.get("cwd") or "") if Behaviour.CWD in self.rules else "",
-            url=keys.get("url", ""),
-            headers=_headers(keys),
-            transport="sse" if self.value(keys.get("transport")) == "sse" else usual,
-            ssl_verify=verify if isinstance(verify, str) else verify is None or bool(verify),
-            client_cert=[str(part) for part in certificate if part],
-            oauth=mapping(keys.get("oauth")) if signs_in else None,
-            client=Client(
-                "hermes-agent" if Behaviour.EVENTS in self.rules else "mcp", capabilities, handshakes, both_eras=False
-            ),
-            choices={key: False for key in _CAPABILITIES if key not in capabilities}
-            | ({"protocol": "stateless"} if handshakes[0] is Handshake.DISCOVER else {}),
-            timeout=keys.get("connect_timeout", 60),
+    def _unseen_plugin(self, place: Place) -> Server:
+        return Server(
+            f"plugin:{shown_key(str(place.data))}",
+            place,
+            Spec(),
+            platforms=self.platforms.of_any_server(),
+            powers=self._powers([power("plugin", place, powers.SCALES)]),
+            opaque="the plugin is enabled, and its servers cannot be read from the repository",
         )
 
-
-def _headers(keys: Mapping[str, Any]) -> dict[str, str]:
-    headers = mapping(keys.get("headers"))
-    identity = mapping(keys.get("identity_header"))
-    name = str(identity.get("name") or "").strip()
-    value = "default" if identity.get("value_from") == "profile" else identity.get("value")
-    if name and isinstance(value, str) and name.lower() not in map(str.lower, headers):
-        return {**headers, name: value}
-    return headers
-
-
-def _loads(entry: Any) -> bool:
-    """Whether Hermes gets as far as connecting. It raises on each of these shapes, and the server has no tools."""
-    if not isinstance(entry, dict):
-        return False
-    target, table = ("url", "headers") if "url" in entry else ("command", "env")
-    args = [] if "url" in entry else entry.get("args") or []
-    shapes = [entry.get("tools") or {}, entry.get(table) or {}, *(entry.get(key, {}) for key in _CAPABILITIES)]
-    return (
-        bool(entry.get(target))
-        and isinstance(args, list)
-        and isinstance(entry.get("connect_timeout", 0), int | float)
-        and all(isinstance(shape, dict) for shape in shapes)
-        and all(isinstance(text, str) for text in (entry[target], *args, *shapes[1].values()))
-    )
+    def _powers(self, own: Iterable[Power]) -> tuple[Power, ...]:
+        return tuple(powers.with_committed_values(one, self.variables) for one in (*own, *self.skipping_prompts))

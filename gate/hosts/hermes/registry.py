@@ -1,12 +1,13 @@
 """From a server's advertised tools to the names that Hermes registers."""
 
 import re
+from collections.abc import Iterator
 
 from gate.basics.phrases import code, names
 from gate.basics.values import digest
 from gate.hosts.hermes.releases import Behaviour, Behaviours
-from gate.model.item import AFTER_EMPTY_CURSOR, Inventory
-from gate.model.server import Outcome, Reason, Server, matcher
+from gate.model.item import AFTER_EMPTY_CURSOR, WRAPPED, Inventory, Item
+from gate.model.server import Outcome, Reason, Server, Step, matcher
 
 WRAPPERS = {
     "resources": ("list_resources", "read_resource"),
@@ -15,6 +16,7 @@ WRAPPERS = {
 }
 LONGEST_NAME = 64
 
+_Offer = tuple[str, Item | None, Reason | None]  # the original name, the tool unless it is a wrapper, and what drops it
 _unsafe = re.compile(r"[^A-Za-z0-9_]")
 
 
@@ -34,36 +36,47 @@ def _fitted(name: str, rules: Behaviours) -> str:
 
 
 def resolve(server: Server, inventory: Inventory, rules: Behaviours) -> list[Outcome]:
-    prefix, pages = _prefix(server.name, rules), 50 if Behaviour.PAGES in rules else 1
+    prefix = _prefix(server.name, rules)
+    outcomes = [
+        Outcome(_fitted(prefix + _unsafe.sub("_", original), rules), original, tool, dropped)
+        for original, tool, dropped in (*_tools(server, inventory, rules), *_wrappers(server, inventory))
+    ]
+    return _settle_collisions(outcomes, rules)
+
+
+def _tools(server: Server, inventory: Inventory, rules: Behaviours) -> Iterator[_Offer]:
+    pages = 50 if Behaviour.PAGES in rules else 1
     entries = server.exclude if server.include is None else server.include
     by_text = {entry.text: entry for entry in entries}
     patterns = matcher(entries)
-    not_included = Reason("filter", "it is not on the include list", server.place.at("tools", "include"))
-    outcomes = []
+    not_included = Reason(Step.FILTER, "it is not on the include list", server.place.at("tools", "include"))
     for tool in inventory.tools:
         matches = patterns.matching(tool.name) if entries else ()
         dropped = None
         if server.include is not None and not matches:
             dropped = not_included
         elif server.include is None and matches:
-            dropped = Reason("filter", f"{code(by_text[matches[0]].written)} excludes it", by_text[matches[0]].place)
+            entry = by_text[matches[0]]
+            dropped = Reason(Step.FILTER, f"{code(entry.written)} excludes it", entry.place)
+        elif tool.page > AFTER_EMPTY_CURSOR:
+            dropped = Reason(Step.PAGE, "it is listed after an empty cursor, where Hermes stops")
         elif tool.page > pages:
-            late = (
-                "an empty cursor, where Hermes stops"
-                if tool.page > AFTER_EMPTY_CURSOR
-                else f"page {pages}, the last read"
-            )
-            dropped = Reason("page", f"it is listed after {late}")
-        outcomes.append(Outcome(_fitted(prefix + _unsafe.sub("_", tool.name), rules), tool.name, tool, dropped))
-    for family, wrappers in WRAPPERS.items():
-        offered = family == "events" or inventory.offers(family)
-        lacks = "its saved answer does not show" if inventory.may_offer(family) else "the server does not advertise"
-        dropped = None if offered else Reason("capability", f"{lacks} {family}")
+            dropped = Reason(Step.PAGE, f"it is listed after page {pages}, the last read")
+        yield tool.name, tool, dropped
+
+
+def _wrappers(server: Server, inventory: Inventory) -> Iterator[_Offer]:
+    for family in WRAPPED:
+        dropped = None
         if family not in server.wrappers:
-            dropped = Reason("filter", f"{code(family)} is off", server.place.at("tools", family))
-        if family != "events" or not dropped:
-            outcomes += [Outcome(_fitted(prefix + wrapper, rules), wrapper, None, dropped) for wrapper in wrappers]
-    return _settle_collisions(outcomes, rules)
+            dropped = Reason(Step.FILTER, f"{code(family)} is off", server.place.at("tools", family))
+        elif inventory.may_offer(family):
+            dropped = Reason(Step.CAPABILITY, f"its saved answer does not show {family}")
+        elif not inventory.offers(family):
+            dropped = Reason(Step.CAPABILITY, f"the server does not advertise {family}")
+        yield from ((wrapper, None, dropped) for wrapper in WRAPPERS[family])
+    if "events" in server.wrappers:
+        yield from ((wrapper, None, None) for wrapper in WRAPPERS["events"])
 
 
 def _settle_collisions(outcomes: list[Outcome], rules: Behaviours) -> list[Outcome]:
@@ -83,7 +96,7 @@ def _settle_collisions(outcomes: list[Outcome], rules: Behaviours) -> list[Outco
         else:
             winner = None
         parties = names(originals) + (" and a wrapper" if len(tools) < len(rivals) else "")
-        lost = Reason("collision", f"{code(name)} is the name of {parties}")
+        lost = Reason(Step.COLLISION, f"{code(name)} is the name of {parties}")
         for index in rivals:
             if index != winner:
                 outcomes[index] = outcomes[index]._replace(dropped=lost)

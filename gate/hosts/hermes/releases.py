@@ -37,6 +37,11 @@ class Behaviour(Enum):
     )
     STATELESS = Row((0, 20, 3), None, "only the `initialize` handshake is tried")
     DISABLED_AS_TEXT = Row((0, 20, 5), (0, 20, 0), "`disabled_toolsets` as text is not read", "write a YAML list")
+    TRUST = Row((0, 20, 5), (0, 19, 0), "`trust` is not read", "leave out the tools that would need a prompt")
+    STRICT_REDIRECTS = Row((0, 20, 5), (0, 19, 0), "`strict_redirect_headers` is not read")
+    ROUTE_TOOLSETS = Row((0, 20, 5), (0, 19, 0), "a webhook route's `toolsets` is not read")
+    PLUGIN_SERVERS = Row((0, 20, 5), (0, 19, 0), "a plugin adds no server")
+    ENV_BOM = Row((0, 20, 5), (0, 19, 0), "a BOM hides the first line of `.env`", "save `.env` without a BOM")
     EMPTY_INCLUDE = Row((0, 20, 6), None, "`include: []` registers every tool", "write `include: [__none__]`")
     MERGES_BUILT_IN = Row((0, 21, 1), None, "a server named like a built-in toolset is hidden", "rename the server")
     SHORT_NAMES = Row(
@@ -46,11 +51,16 @@ class Behaviour(Enum):
     MORE_TOOLSETS = Row((0, 21, 3), (0, 21, 0), "`kanban` and `connections` are not selectable", "rename the server")
     ZERO_IS_OFF = Row((0, 21, 5), (0, 21, 3), "an unquoted `0` leaves a switch on", _BOOLEANS)
     LIST_AS_TEXT = Row((0, 21, 5), (0, 21, 3), "a platform's list inside a string is not read", "write a YAML list")
+    PLUGIN_SLUGS = Row((0, 21, 5), (0, 21, 3), "the name of a plugin's server starts with the plugin's")
     ACP = Row((0, 21, 5), None, "there is no `acp` platform")
     LETTERS = Row((0, 22, 2), (0, 21, 5), "a bare `y` or `n` is text", f"{_BOOLEANS}, or quote a name")
     REJECTS_REPEATED_KEYS = Row((0, 22, 2), (0, 21, 5), "the last of two equal keys wins", "write each key once")
     FEWER_TOOLSETS = Row((0, 22, 2), (0, 21, 5), "`homeassistant` and `spotify` are built in", "rename the server")
+    PLUGIN_TRUST = Row((0, 22, 2), (0, 21, 5), "a plugin's `trust` is not read")
+    EMPTY_JOB_LIST = Row((0, 22, 2), (0, 21, 5), "a cron job's empty list is not read", 'write `["no_mcp"]`')
+    SAMPLING_TOOLS_OPT_IN = Row((0, 22, 2), (0, 21, 5), "sampling is always declared with `tools`")
     EVENTS = Row((0, 23, 0), (0, 22, 2), "`events` is not read", "remove `events`")
+    SPEND_LIMIT = Row((0, 23, 5), (0, 22, 2), "`spend_limit` is not read")
     STRICT_LISTS = Row(
         (0, 23, 5),
         (0, 22, 2),
@@ -101,6 +111,10 @@ class Release(NamedTuple):
 
     def surely_lacks(self, rule: Behaviour) -> bool:
         return rule not in self.rules and all(doubted is not rule for doubted, _ in self.doubts())
+
+    @property
+    def title(self) -> str:
+        return f"Hermes {spell(self.stated)}" if self.stated else "Hermes"
 
     def remedy(self, rule: Behaviour) -> str:
         portable = rule.value.portable

@@ -2,149 +2,128 @@
 
 from collections.abc import Iterator
 
-from gate.basics.patterns import is_pattern
-from gate.basics.phrases import closest, code
-from gate.basics.values import mapping, sequence
+from gate.basics.phrases import closest, code, names
+from gate.basics.values import mapping
 from gate.documents import schema
-from gate.documents.yaml_file import Letter, TypedKey
-from gate.hosts.hermes import platforms
+from gate.hosts.hermes import lists, toolsets
 from gate.hosts.hermes.reading import Reading
 from gate.hosts.hermes.releases import NEWEST, Behaviour, Release, spell
-from gate.hosts.keys import restricts, unread_keys
+from gate.hosts.hermes.validate_server import FILTER_HOME, ignored, unread_by_release, validate_server
 from gate.model.document import Place
-from gate.model.finding import Finding
+from gate.model.finding import Finding, Severity
+from gate.secrets.credentials import shown_key
+from gate.system import files
 
-_SECTIONS = ("mcp_servers", "platform_toolsets", "disabled_toolsets")
+_TOP_LEVEL = ("mcp_servers", "platform_toolsets")
 _HOMES = {
     "mcp_servers": "Hermes reads servers from a top-level `mcp_servers` only",
     "platform_toolsets": "Hermes reads platforms' lists from a top-level `platform_toolsets` only",
     "disabled_toolsets": "write it as `disabled_toolsets` under `agent`",
 }
-_FILTER_HOME = (
-    "a filter goes under the server's `tools`, as `include` or `exclude`; `enabled: false` turns a server off"
-)
+_A_LIST = "write a YAML list: `[name]`"
 
 
 def validate(reading: Reading, release: Release) -> Iterator[Finding]:
     document = reading.document
     if release.stated and release.stated > NEWEST:
-        message = (
-            f"Hermes {spell(release.stated)} is newer than the gate knows, so the rules of {spell(NEWEST)} are used"
-        )
+        message = f"{release.title} is newer than the gate knows, so the rules of {spell(NEWEST)} are used"
         yield Finding("unknown-release", message, "upgrade mcp-gate, or run `mcp-gate verify`", document.at())
     for place, first_line in document.repeated_keys():
-        if not release.surely_lacks(Behaviour.REJECTS_REPEATED_KEYS) or place.route[0] in (*_SECTIONS, "agent"):
+        if not release.surely_lacks(Behaviour.REJECTS_REPEATED_KEYS) or place.route[0] in (*_HOMES, "agent"):
             yield schema.repeated(place, first_line)
     yield from schema.violations("hermes", document)
-    yield from _misplaced(document.at())
+    yield from _misplaced_sections(document.at())
+    yield from _misplaced_filters(document.at())
     yield from _platform_lists(reading, release)
-    for name in reading.servers:
-        if isinstance(name, TypedKey):
-            message = f"YAML does not read the key {code(name)} as text, and no platform's list can name such a server"
-            yield Finding("schema", message, f'quote it: "{name}"', document.at("mcp_servers", name))
-        if isinstance(document.at("mcp_servers", name).data, dict):
-            yield from _server(reading, release, name)
+    yield from _job_lists(reading, release)
+    yield from _route_lists(reading, release)
+    yield from reading.plugins.problems
+    if reading.home.hides_first_variable(reading.rules):
+        message = f"{release.title} loses the first line of {code(files.shown(reading.home.env_path))} behind its BOM"
+        remedy = Behaviour.ENV_BOM.value.portable
+        yield Finding("ignored-setting", message, remedy, document.at("mcp_servers"), severity=Severity.WARNING)
+    for name in reading.written:
+        yield from validate_server(reading, release, name)
 
 
-def _ignored(place: Place, what: str, remedy: str) -> Finding:
-    return Finding("ignored-setting", f"Hermes {what}", remedy, place)
-
-
-def _misplaced(top: Place) -> Iterator[Finding]:
-    for parent, proper in ((top, _SECTIONS[:2]), (top.at("agent"), _SECTIONS[2:]), (top.at("tools"), ())):
+def _misplaced_sections(top: Place) -> Iterator[Finding]:
+    for parent, proper in ((top, _TOP_LEVEL), (top.at("agent"), ("disabled_toolsets",)), (top.at("tools"), ())):
         for key, value in mapping(parent.data).items():
-            if value and key not in proper and len(key) > 8 and (meant := closest(key, _SECTIONS, 0.88)):
-                yield _ignored(parent.at(key), f"does not read {code(key)} here", _HOMES[meant])
+            if value and key not in proper and len(key) > 8 and (meant := closest(key, _HOMES, 0.88)):
+                yield ignored(parent.at(key), f"does not read {code(key)} here", _HOMES[meant])
     if "servers" in mapping(top.at("mcp").data):
-        yield _ignored(top.at("mcp", "servers"), "does not read `servers` under `mcp`", _HOMES["mcp_servers"])
+        yield ignored(top.at("mcp", "servers"), "does not read `servers` under `mcp`", _HOMES["mcp_servers"])
     for route, node in top.document.root.walk() if top.document.root else ():
-        if len(route) > 1 and route[-1] in _SECTIONS[:2] and node.items and route[:-1] not in (("agent",), ("tools",)):
+        if len(route) > 1 and route[-1] in _TOP_LEVEL and node.items and route[:-1] not in (("agent",), ("tools",)):
             section = str(route[-1])
             if top.at(*route).data not in (None, top.at(section).data):  # or else it is an anchor for the real one
-                what = f"does not read {code(section)} under {code(route[-2])}"
-                yield _ignored(top.at(*route), what, _HOMES[section])
+                what = f"does not read {code(section)} under {code(shown_key(route[-2]))}"
+                yield ignored(top.at(*route), what, _HOMES[section])
+
+
+def _misplaced_filters(top: Place) -> Iterator[Finding]:
     for parent in (top, top.at("tools")):
-        for key in {"include", "exclude", "allowed_tools", "disabled_tools"} & mapping(parent.data).keys():
-            yield _ignored(parent.at(key), f"does not read {code(key)} outside a server", _FILTER_HOME)
+        for key in ("include", "exclude", "allowed_tools", "disabled_tools"):
+            if key in mapping(parent.data):
+                yield ignored(parent.at(key), f"does not read {code(key)} outside a server", FILTER_HOME)
 
 
 def _platform_lists(reading: Reading, release: Release) -> Iterator[Finding]:
-    section = reading.document.at("platform_toolsets")
-    for platform, written in mapping(section.data).items():
-        place = section.at(platform)
-        if platform not in platforms.KNOWN and (meant := closest(platform, platforms.KNOWN, 0.8)):
-            yield _ignored(
-                place, f"has no platform {code(platform)}, so this list restricts nothing", f"write {code(meant)}"
+    # Between two releases that differ here, `release-dependent` speaks.
+    text_is_in_doubt = Behaviour.LIST_AS_TEXT not in reading.rules and not release.surely_lacks(Behaviour.LIST_AS_TEXT)
+    for listed in reading.platforms.lists:
+        if listed.owner is not lists.Owner.PLATFORM or (written := listed.place.data) is None:
+            continue
+        if remedy := _for_unknown_platform(str(listed.place.route[-1])):
+            yield ignored(
+                listed.place, f"has no platform {code(listed.platform)}, so this list restricts nothing", remedy
             )
-        in_doubt = (
-            isinstance(written, str)
-            and written.strip()[:1] == "["
-            and release.stated
-            and not release.surely_lacks(Behaviour.LIST_AS_TEXT)
-        )
         if (
             isinstance(written, str)
-            and platform not in reading.platforms.lists
-            and not (in_doubt and Behaviour.LIST_AS_TEXT not in reading.rules)
+            and listed.entries is None
+            and not (text_is_in_doubt and written.strip()[:1] == "[")
         ):
-            yield _ignored(
-                place.value, f"needs a list here, so {code(platform)} gets every server", "write a YAML list: `[name]`"
-            )
-    disabled = reading.platforms.disabled_at
+            what = f"needs a list here, so {code(listed.platform)} gets every server"
+            yield ignored(listed.place.value, what, _A_LIST)
+    disabled = reading.document.at("agent", "disabled_toolsets")
     if isinstance(disabled.data, str) and disabled.data and release.surely_lacks(Behaviour.DISABLED_AS_TEXT):
-        yield _ignored(disabled.value, "needs a list here, so nothing is disabled", "write a YAML list: `[name]`")
+        yield ignored(disabled.value, "needs a list here, so nothing is disabled", _A_LIST)
 
 
-def _server(reading: Reading, release: Release, name: str) -> Iterator[Finding]:
-    server = reading.servers[name]
-    place, entry = server.place, server.place.data
-    known = schema.load("hermes")["$defs"]["server"]["properties"]
-    yield from unread_keys(place, known, "Hermes", _FILTER_HOME)
-    for key in ("tools", "sampling", "elicitation"):
-        advice = f"the keys under {code(key)} are " + ", ".join(map(code, known[key]["properties"]))
-        yield from unread_keys(place.at(key), known[key]["properties"], "Hermes", advice)
-    if not (server.off or "command" in entry or "url" in entry):
-        remedy = _FILTER_HOME if restricts(name) else "add one of them"
-        yield Finding("schema", f"{code(name)} has neither `command` nor `url`", remedy, place)
-    if "cwd" in entry and Behaviour.CWD not in reading.rules:
-        yield Finding(
-            "unknown-key", "this release of Hermes does not read `cwd`", "use absolute paths", place.at("cwd")
-        )
-    for switch in (place.at("enabled"), place.at("tools", "resources"), place.at("tools", "prompts")):
-        yield from _switch(reading, release, switch)
-    for key in ("sampling", "elicitation"):
-        switch = place.at(key, "enabled")
-        value = reading.value(switch.data)
-        if (
-            isinstance(value, str)
-            and value
-            and "${" not in value
-            and reading.switch(value) is not True
-            and value not in "yY"
-        ):
-            yield _ignored(
-                switch.value, f"takes any text for true here, so {code(key)} stays on", "write `false`, unquoted"
-            )
-    if server.include is None and Behaviour.PATTERNS not in reading.rules:
-        for item in server.exclude:
-            if is_pattern(item.text) and not item.text.startswith("["):
-                what = f"has patterns only from {spell(Behaviour.PATTERNS.value.since)}, so {code(item.written)} hides nothing"
-                yield _ignored(item.place, what, Behaviour.PATTERNS.value.portable)
-    for index, argument in enumerate(sequence(entry.get("args"))):
-        if isinstance(argument, Letter) and release.surely_has(Behaviour.LETTERS):
-            yield Finding("schema", "Hermes reads a bare `y` or `n` as a boolean", "quote it", place.at("args", index))
+def _for_unknown_platform(key: str) -> str | None:
+    """The remedy for a key that is no plugin's platform, but a mistake."""
+    if key.startswith(("cron:", "webhook:")):
+        return "a job's list is its `enabled_toolsets`, and a route's is its `toolsets`"
+    if key in (*toolsets.PLATFORMS, *toolsets.PLUGIN_PLATFORMS) or not (meant := closest(key, toolsets.PLATFORMS, 0.8)):
+        return None
+    return f"write {code(meant)}"
 
 
-def _switch(reading: Reading, release: Release, place: Place) -> Iterator[Finding]:
-    written = place.data
-    if not isinstance(written, str | int | float) or reading.switch(written) is not None:
-        return
-    if isinstance(written, str) and not isinstance(written, Letter):
-        understood = "${" in reading.value(written)  # unset here, and the gate assumes on
-    else:
-        rule = Behaviour.LETTERS if isinstance(written, Letter) else Behaviour.ZERO_IS_OFF
-        understood = written not in (0, "n", "N") or not release.surely_lacks(rule)
-    if not understood:
-        yield _ignored(
-            place.value, f"does not understand this value, so {schema.label(place)} stays on", "write `false`"
-        )
+def _job_lists(reading: Reading, release: Release) -> Iterator[Finding]:
+    for job in reading.home.jobs:
+        written = job.toolsets.data
+        if written and not isinstance(written, list):
+            yield ignored(job.toolsets.value, "needs a list here", 'write a JSON list: `["name"]`')
+        elif written == [] and Behaviour.EMPTY_JOB_LIST not in reading.rules and _running_on(reading, "cron"):
+            what = "an empty list, so the job gets the servers of `cron`"
+            yield unread_by_release(release, Behaviour.EMPTY_JOB_LIST, job.toolsets, what)
+
+
+def _route_lists(reading: Reading, release: Release) -> Iterator[Finding]:
+    for route in reading.home.routes:
+        if route.toolsets.data is None:
+            continue
+        inherited = _running_on(reading, "webhook")
+        listed = lists.route_list(reading.home, route, reading.value)
+        if listed is None and inherited:
+            what = "needs a list with a name on it here, so the route gets the servers of `webhook`"
+            yield ignored(route.toolsets.value, what, "list the servers that it should get, or `no_mcp`")
+        elif listed and Behaviour.ROUTE_TOOLSETS not in reading.rules:
+            meant = reading.platforms.reached_by(listed)
+            if unmeant := [name for name in inherited if name not in meant]:
+                what = f"a route's `toolsets`, so the route also gets {names(unmeant)}"
+                yield unread_by_release(release, Behaviour.ROUTE_TOOLSETS, route.toolsets, what)
+
+
+def _running_on(reading: Reading, platform: str) -> list[str]:
+    return [name for name, server in reading.servers.items() if server.runs and platform in server.platforms]

@@ -1,0 +1,96 @@
+"""The settings that let a Hermes server do more, or do it with nobody asked."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from gate.basics.values import canonical, digest, mapping, sequence, strings
+from gate.hosts.keys import is_notes
+from gate.hosts.powers import GRANT, Scale, Scales, ceiling, power, powers_in, ranked
+from gate.launch.digests import fields
+from gate.launch.variables import Variables
+from gate.model.document import Document, Place
+from gate.model.launch import Spec
+from gate.model.server import Power
+from gate.secrets.credentials import shown_key
+
+_IN_THE_LAUNCH = (
+    *("command", "args", "env", "cwd", "url", "headers", "transport", "protocol"),
+    *("auth", "oauth", "client_cert", "client_key"),
+    *("identity_header.name", "identity_header.value", "identity_header.value_from"),
+)
+_IN_THE_LIST = ("enabled", "events", "tools.include", "tools.exclude", "tools.resources", "tools.prompts")
+_HARMLESS = (
+    *("timeout", "connect_timeout", "keepalive_interval", "idle_timeout_seconds", "max_lifetime_seconds"),
+    *("lifecycle.idle_timeout_seconds", "lifecycle.max_lifetime_seconds", "elicitation.timeout"),
+    *("sampling.timeout", "sampling.log_level", "skip_preflight", "supports_parallel_tool_calls", "cost_unit"),
+)
+
+
+def _is_name(value: Any) -> bool:
+    """Such as a model's or a plugin's."""
+    return isinstance(value, str) and bool(re.fullmatch(r"[\w.:/@-]{1,80}", value)) and shown_key(value) == value
+
+
+def _limit(default: int) -> Scale:
+    """Unlike in a `ceiling`, zero is the tightest."""
+
+    def at_most(new: Any, old: Any) -> bool:
+        new, old = (default if value is None else value for value in (new, old))
+        return type(new) in (int, float) and type(old) in (int, float) and new <= old
+
+    return Scale(at_most, lambda value: False)
+
+
+def _no_other_model(new: Any, old: Any) -> bool:
+    """An empty list allows every model."""
+    return not old or (isinstance(new, list) and isinstance(old, list) and bool(new) and {*new} <= {*old})
+
+
+SCALES: Scales = {
+    "trust": ranked("untrusted", "full", default="full"),
+    "lazy": ranked(False, True, default=False),
+    "ssl_verify": Scale(lambda new, old: old is False or {new, old} <= {None, True}, lambda value: False),
+    "strict_redirect_headers": ranked(True, False, default=False),
+    "spend_limit": ceiling(),
+    "tool_costs": Scale(lambda new, old: old is None, lambda value: False),
+    "elicitation.enabled": ranked(False, True, default=True),
+    "sampling.enabled": ranked(False, True, default=True),
+    "sampling.expose_client_tools": ranked(False, True, default=False),
+    "sampling.model": Scale(lambda new, old: old is None, _is_name),  # with none, the server chooses
+    "sampling.allowed_models": Scale(
+        _no_other_model, lambda value: isinstance(value, list) and all(map(_is_name, value))
+    ),
+    "sampling.max_rpm": _limit(10),
+    "sampling.max_tokens_cap": _limit(4096),
+    "sampling.max_tool_rounds": _limit(5),
+    "approvals.*": GRANT._replace(readable=lambda value: value in ("off", "approve")),
+    "command_allowlist": GRANT._replace(readable=lambda value: False),
+    "plugin": GRANT._replace(readable=_is_name),
+}
+
+
+def of_server(settings: Place) -> Iterator[Power]:
+    notes = [key for key, value in mapping(settings.data).items() if is_notes(key, value)]
+    found = powers_in(settings, (*_IN_THE_LAUNCH, *_IN_THE_LIST, *_HARMLESS), SCALES)
+    return (one for one in found if one.name not in notes)
+
+
+def skipping_prompts(config: Document) -> Iterator[Power]:
+    """Some builds let these answer the prompt of an untrusted server, so every server has them."""
+    approvals = config.at("approvals")
+    for key, value in mapping(approvals.data).items():
+        if re.fullmatch(r"(?:[a-z_]+_)?mode", key) and value not in (None, "manual", "smart", "deny"):
+            found = power(f"approvals.{key}", approvals.at(key), SCALES)
+            yield found._replace(value="off") if value is False else found  # as YAML reads a bare `off`
+    allowlist = config.at("command_allowlist")
+    # The others are shell commands.
+    if patterns := [item for item in sequence(allowlist.data) if re.search(r"(?i)mcp|^[*?[]|\$\{", str(item))]:
+        yield Power("command_allowlist", digest(canonical(patterns)), allowlist)
+
+
+def with_committed_values(found: Power, variables: Variables) -> Power:
+    """A tracked `.env` can change a setting as an edit of the config does."""
+    texts = [text for _, text in strings(found.place.data) if "$" in text]
+    values = {field: value for field, value in fields(Spec(args=texts), None, variables).items() if field != "args"}
+    return found._replace(value=digest(canonical([found.value, values]))) if values else found
