@@ -8,8 +8,8 @@ from gate.hosts.hermes.lists import Owner, ToolsetList
 from gate.hosts.hermes.platforms import Platforms
 from gate.hosts.hermes.releases import Behaviour
 from gate.hosts.hermes.toolsets import NO_MCP, WILDCARDS
-from gate.model.document import Document
-from gate.model.edit import Edit, Syntax
+from gate.model.document import Document, Syntax
+from gate.model.edit import Edit
 from gate.model.server import Entry
 
 

@@ -10,7 +10,7 @@ from gate.basics.values import mapping
 from gate.documents.json_file import parse_json
 from gate.hosts.hermes.releases import Behaviour, Behaviours, Release
 from gate.hosts.interface import Setting
-from gate.launch.variables import BRACES, Variables, editor_variables, env_file
+from gate.launch.variables import BRACES, Variables, committed_in, editor_variables, env_file
 from gate.model.document import Document, Place
 from gate.system import files
 
@@ -121,9 +121,7 @@ class Home:
 
     @cached_property
     def _committed(self) -> dict[str, str]:
-        if not (self._env and self.setting.tree.is_tracked(self.env_path)):
-            return {}
-        return env_file(self.env_path, lambda _: self._env, {})
+        return committed_in(self.env_path, self.setting.tree)
 
 
 def _mappings_in(collection: Any) -> Iterator[tuple[str | int, dict[str, Any]]]:

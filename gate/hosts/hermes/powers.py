@@ -6,11 +6,9 @@ from typing import Any
 
 from gate.basics.values import canonical, digest, mapping, sequence, strings
 from gate.hosts.keys import is_notes
-from gate.hosts.powers import GRANT, Scale, Scales, ceiling, power, powers_in, ranked
-from gate.launch.digests import fields
+from gate.hosts.powers import ALLOW_LIST, GRANT, SWITCH, Scale, Scales, ceiling, power_of, powers_in, ranked
 from gate.launch.variables import Variables
 from gate.model.document import Document, Place
-from gate.model.launch import Spec
 from gate.model.server import Power
 from gate.secrets.credentials import shown_key
 
@@ -44,19 +42,19 @@ def _limit(default: int) -> Scale:
 
 def _no_other_model(new: Any, old: Any) -> bool:
     """An empty list allows every model."""
-    return not old or (isinstance(new, list) and isinstance(old, list) and bool(new) and {*new} <= {*old})
+    return not old or (bool(new) and ALLOW_LIST.at_most(new, old))
 
 
 SCALES: Scales = {
     "trust": ranked("untrusted", "full", default="full"),
-    "lazy": ranked(False, True, default=False),
+    "lazy": SWITCH,
     "ssl_verify": Scale(lambda new, old: old is False or {new, old} <= {None, True}, lambda value: False),
     "strict_redirect_headers": ranked(True, False, default=False),
     "spend_limit": ceiling(),
     "tool_costs": Scale(lambda new, old: old is None, lambda value: False),
     "elicitation.enabled": ranked(False, True, default=True),
     "sampling.enabled": ranked(False, True, default=True),
-    "sampling.expose_client_tools": ranked(False, True, default=False),
+    "sampling.expose_client_tools": SWITCH,
     "sampling.model": Scale(lambda new, old: old is None, _is_name),  # with none, the server chooses
     "sampling.allowed_models": Scale(
         _no_other_model, lambda value: isinstance(value, list) and all(map(_is_name, value))
@@ -65,7 +63,7 @@ SCALES: Scales = {
     "sampling.max_tokens_cap": _limit(4096),
     "sampling.max_tool_rounds": _limit(5),
     "approvals.*": GRANT._replace(readable=lambda value: value in ("off", "approve")),
-    "command_allowlist": GRANT._replace(readable=lambda value: False),
+    "command_allowlist": ALLOW_LIST,
     "plugin": GRANT._replace(readable=_is_name),
 }
 
@@ -81,16 +79,18 @@ def skipping_prompts(config: Document) -> Iterator[Power]:
     approvals = config.at("approvals")
     for key, value in mapping(approvals.data).items():
         if re.fullmatch(r"(?:[a-z_]+_)?mode", key) and value not in (None, "manual", "smart", "deny"):
-            found = power(f"approvals.{key}", approvals.at(key), SCALES)
-            yield found._replace(value="off") if value is False else found  # as YAML reads a bare `off`
+            meant = "off" if value is False else value  # YAML reads a bare `off` as false
+            yield power_of(f"approvals.{key}", meant, approvals.at(key), SCALES)
     allowlist = config.at("command_allowlist")
     # The others are shell commands.
     if patterns := [item for item in sequence(allowlist.data) if re.search(r"(?i)mcp|^[*?[]|\$\{", str(item))]:
-        yield Power("command_allowlist", digest(canonical(patterns)), allowlist)
+        yield power_of("command_allowlist", patterns, allowlist, SCALES)
 
 
 def with_committed_values(found: Power, variables: Variables) -> Power:
     """A tracked `.env` can change a setting as an edit of the config does."""
-    texts = [text for _, text in strings(found.place.data) if "$" in text]
-    values = {field: value for field, value in fields(Spec(args=texts), None, variables).items() if field != "args"}
+    used: dict[str, str | None] = {}
+    for _, text in strings(found.place.data):
+        variables.expand(text, used)
+    values = {name: variables.committed[name] for name in used if name in variables.committed}
     return found._replace(value=digest(canonical([found.value, values]))) if values else found
