@@ -8,12 +8,13 @@ from typing import NamedTuple
 from gate.model.item import Kind
 
 from .grammar import OrderKind, grammar
-from .words import IN_DEFAULT, IN_PARAMETER, IN_TOOL, distinct_words, words_of
+from .words import IN_DEFAULT, IN_LONG_TEXT, IN_PARAMETER, IN_TOOL, distinct_words, words_of
 
 __all__ = ["Context", "Order", "OrderKind", "find", "may_hold_orders"]
 
 # A lone line break ends no sentence, since text is often wrapped. An item of a list, or a heading, starts one.
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*\")]{0,2}\s|\n[ \t\r]*+(?=\n|[-*•#]|\d\d?[.)] )")
+_LONG_TEXT = 600
 _JSON_ESCAPE = re.compile(r"\\(?:u....|.)")
 
 
@@ -33,11 +34,13 @@ def find(text: str, context: Context) -> Order | None:
     if not _could_hold_order(text):
         return None
     place = _place(context)
+    if len(text) > _LONG_TEXT:
+        place.append(IN_LONG_TEXT)
     for start, end in _sentences(text):
         sentence = text[start:end]
-        if _could_hold_order(sentence) and (
-            kind := grammar().kind_of([*words_of(sentence, context.own_tools), *place])
-        ):
+        if not _could_hold_order(sentence):
+            continue
+        if kind := grammar().kind_of([*words_of(sentence, context.own_tools), *place]):
             return Order(kind, (start, end))
     return None
 

@@ -9,6 +9,7 @@ from itertools import chain
 IN_TOOL = "<in-tool>"
 IN_PARAMETER = "<in-parameter>"
 IN_DEFAULT = "<in-default>"
+IN_LONG_TEXT = "<in-long-text>"
 IDENTIFIER = "<identifier>"
 OWN_TOOL = "<own-tool>"
 
