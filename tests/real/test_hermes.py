@@ -110,6 +110,29 @@ def test_random_configs_register_as_predicted(repo, release, seed):
     assert_predicted(repo, release)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_tighten_closes_platforms_and_leaves_their_own_tools(repo, release, seed):
+    dice = random.Random(seed)
+    servers = {key: repo.serve(key, ["get"]) | {"tools": {"include": ["get"]}} for key in ("docs", "pay", "My-API.v2")}
+    sections = random_surroundings(repo, dice, servers) | {"toolsets": dice.choice([["hermes-cli"], ["kanban"]])}
+    allowed = {key: dice.sample([*PLATFORMS, "cron:nightly", "webhook:push"], 3) for key in dice.sample([*servers], 2)}
+    repo.config(servers, release, {"servers": {key: {"platforms": own} for key, own in allowed.items()}}, **sections)
+    config = read_config(repo, release)
+    platforms = [platform for platform in config.platforms if ":" not in platform]
+    before = ask_hermes(repo, platforms)
+    from gate.documents.edit import edited
+
+    for path, text in edited(config.closing_platforms(allowed)).items():
+        path.write_text(text)
+    after = ask_hermes(repo, platforms)["platforms"]
+    for platform, names in before["platforms"].items():
+        family = platform.partition(":")[0]
+        covering = {family, platform if platform in config.platforms else family}
+        barred = {f"mcp-{key}" for key, own in allowed.items() if covering.isdisjoint(own)}
+        expected = [name for name in names if before["registered"].get(name) not in barred]
+        assert set(after[platform]) == set(expected), (platform, repo.read("config.yaml"))
+
+
 @pytest.mark.skipif(not REAL_SERVERS, reason="needs MCP_GATE_SERVERS, a folder with the servers' commands")
 def test_real_servers_register_as_predicted_and_verify(repo, release):
     repo.commit()

@@ -8,7 +8,7 @@ from gate.hosts.hermes.lists import Owner, ToolsetList
 from gate.hosts.hermes.platforms import Platforms
 from gate.hosts.hermes.releases import Behaviour
 from gate.hosts.hermes.toolsets import NO_MCP, WILDCARDS
-from gate.model.document import Document, Syntax
+from gate.model.document import Document
 from gate.model.edit import Edit
 from gate.model.server import Entry
 
@@ -21,11 +21,10 @@ def closing_edits(platforms: Platforms, allowed: Mapping[str, Sequence[str]], co
         if (closed := _closed(platforms, listed, barred)) is None:
             continue
         *parent, key = listed.place.route
-        document = listed.place.document
         if listed.owner is Owner.PLATFORM:
             section[str(key)] = closed
         else:
-            yield Edit(document.at(*parent), {str(key): closed}, Syntax.YAML if document is config else Syntax.JSON)
+            yield Edit(listed.place.document.at(*parent), {str(key): closed})
     if section:
         yield Edit(config.at(), {"platform_toolsets": section})
 
