@@ -14,17 +14,18 @@ from gate.model.server import Entry
 
 
 def closing_edits(platforms: Platforms, allowed: Mapping[str, Sequence[str]], config: Document) -> Iterator[Edit]:
-    section: dict[str, list[str]] = {}
+    section: dict[str, Sequence[str]] = {}
     for listed in platforms.lists:
         covering = {listed.platform, listed.platform.partition(":")[0]}
         barred = {server for server, own in allowed.items() if covering.isdisjoint(own)}
         if (closed := _closed(platforms, listed, barred)) is None:
             continue
         *parent, key = listed.place.route
+        value = closed if isinstance(listed.place.data, list) else tuple(closed)  # a tuple is written on one line
         if listed.owner is Owner.PLATFORM:
-            section[str(key)] = closed
+            section[str(key)] = value
         else:
-            yield Edit(listed.place.document.at(*parent), {str(key): closed})
+            yield Edit(listed.place.document.at(*parent), {str(key): value})
     if section:
         yield Edit(config.at(), {"platform_toolsets": section})
 

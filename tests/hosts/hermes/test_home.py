@@ -2,6 +2,7 @@
 
 import pytest
 from hermes_home import SCHEMAS, routes, write_jobs, write_plugin
+from support import CRM
 
 CLOSED = {"cron": ["no_mcp"], "webhook": ["no_mcp"]}
 
@@ -63,17 +64,16 @@ def test_a_plugins_server_is_listed_and_bound_by_bans(repo):
     repo.config(policy=policy, plugins={"enabled": ["kit"]}, platform_toolsets={"slack": ["crm"]})
     write_plugin(repo, "kit", {"Notes": ["delete_note"], "crm": ["shadowed"]}, "vendor/any")
     write_plugin(repo, "idle", {"idle": ["wait"]})
+    repo.commit()
     tools = {one["name"]: one["platforms"] for one in repo.run("tools", HERMES_HOME="/elsewhere").json["tools"]}
-    assert [name for name in tools if not name.endswith(("customer", "customers", "payment", "create_note"))] == [
-        "mcp__notes__delete_note"
-    ]
+    assert tools.keys() - {f"mcp__crm__{name}" for name in CRM} == {"mcp__notes__delete_note"}
     assert {"cli", "slack"} & {*tools["mcp__notes__delete_note"]} == {"cli"}
     assert "delete_note" in repo.run("lock").tools("forbidden-tool")
 
 
 @pytest.mark.parametrize(
     ("release", "names"),
-    [("0.19.0", []), ("0.21.3", ["mcp__agent_plugin_kit_23b8ad2e__notes__jot"]), ("0.21.5", ["mcp__notes__jot"])],
+    [("0.19.0", []), ("0.21.3", ["mcp__agent_plugin_kit_cbc8a597__notes__jot"]), ("0.21.5", ["mcp__notes__jot"])],
 )
 def test_releases_name_a_plugins_server_differently(repo, release, names):
     repo.config({}, release, plugins={"enabled": ["kit"]})
