@@ -1,13 +1,12 @@
 """Gemini CLI."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gate.hosts.interface import Config, Host, Setting
-from gate.hosts.shapes import server_names
 from gate.system.tree import Tree
 
-_SETTINGS = ".gemini/settings.json"
+_SETTINGS, _AGENTS = ".gemini/settings.json", ".gemini/agents/*.md"
 
 
 def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
@@ -16,11 +15,14 @@ def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
     return {"": load(path, text, setting)}
 
 
-def _server_names(path: Path, text: str, _: Tree) -> frozenset[str]:
-    from gate.documents.json_toml import parse_json
+def _server_names(path: Path, text: str, tree: Tree) -> frozenset[str]:
+    from gate.hosts.gemini.project import server_names
 
-    document = parse_json(path, text, comments=True)
-    return server_names(document) | ({"mcp"} if document.at("mcp", "serverCommand").data else set())
+    return server_names(path, text, tree)
 
 
-HOST = Host("gemini", _load, _server_names, usual_places=(_SETTINGS,), claims=(f"**/{_SETTINGS}",))
+def _find(tree: Tree) -> Iterable[Path]:
+    return [tree.root / name for name in (_SETTINGS, *tree.matching(_AGENTS))]
+
+
+HOST = Host("gemini", _load, _server_names, (_SETTINGS,), claims=(f"**/{_SETTINGS}", f"**/{_AGENTS}"), find=_find)
