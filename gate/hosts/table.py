@@ -23,7 +23,6 @@ from gate.model.launch import Client, Spec, Transport
 from gate.model.server import Entry, Outcome, Power, Reason, Server, Step
 from gate.secrets.credentials import shown_key
 from gate.system import files
-from gate.system.tree import Tree
 
 COMMON_LAUNCH_KEYS = ("type", "transport", "command", "args", "env", "cwd", "url", "headers")
 _MISTAKEN_SECTIONS = ("mcpServers", "mcp_servers", "mcp-servers", "servers")
@@ -36,8 +35,7 @@ def merged(earlier: Any, later: Any) -> Any:
     return later
 
 
-def json_if_any(path: Path, tree: Tree) -> Document:
-    text = files.decode(path, tree.read(path) or b"")
+def json_or_blank(path: Path, text: str) -> Document:
     is_blank = re.fullmatch(r"(?:\s|//[^\r\n]*+|/\*(?s:.*?)\*/)*+", text)
     return Document(path, text) if is_blank else parse_json(path, text, comments=True)
 
@@ -97,7 +95,7 @@ class TableConfig(Config):
     def side_json(self, path: Path) -> Document:
         """A file of settings that is read with the config, and that may be absent or blank."""
         self.side_files = [*self.side_files, path]
-        return json_if_any(path, self.setting.tree)
+        return json_or_blank(path, files.decode(path, self.setting.tree.read(path) or b""))
 
     def declared(self) -> Iterable[Declaration]:
         """A host adds the servers of further documents here. Of two with one name, the later counts."""
@@ -113,7 +111,7 @@ class TableConfig(Config):
             command=keys.get("command") or "",
             args=keys.get("args") or [],
             env=keys.get("env") or {},
-            cwd=str(keys.get("cwd") or ""),
+            cwd=cwd if isinstance(cwd := keys.get("cwd"), str) else "",
             folder=self.workspace,
             url="" if keys.get("type") == "stdio" else url,
             headers=keys.get("headers") or {},
@@ -168,6 +166,9 @@ class TableConfig(Config):
 
     def validate(self) -> Iterator[Finding]:
         yield from self.validate_document(self.document)
+        yield from self.validate_entries()
+
+    def validate_entries(self) -> Iterator[Finding]:
         known = schema.load(self.schema_name)["$defs"]["server"]["properties"]
         for server in self.servers:
             if (declaration := self.declarations.get(server.name)) is None:
@@ -183,7 +184,11 @@ class TableConfig(Config):
         yield from (schema.repeated(*found) for found in document.repeated_keys())
         yield from schema.violations(self.schema_name, document)
         remedy = f"put them under {code(self.section)}, or state the file's `host` under `configs` in the policy"
-        read = {layer.route for one in self.declarations.values() for layer in one.layers if layer.document is document}
+        places = [
+            *(server.place for server in self.servers),
+            *(place for one in self.declarations.values() for place in one.layers),
+        ]
+        read = {place.route for place in places if place.document is document}
         sections = {(self.section,), *(route[:-1] for route in read)}
         mistaken = [(key,) for key in _MISTAKEN_SECTIONS if key in mapping(document.data) and (key,) not in sections]
         for (key,) in mistaken:
