@@ -19,9 +19,12 @@ from gate.system.tree import Tree, globs
 # No agent is started in these, so their configs are gated only if the policy lists them.
 _SAMPLES = r"(?i)(?:^|/)_*(?:examples?|samples?|fixtures?|templates?|tests?|test[-_]?data)_*/"
 
-# Every table of servers is under such a key, in a file that is not named as a config is. In lower case.
+_OUR_OWN = ("**/mcp-gate.*", "**/*.lock.json")
+
+# These are looked for in text that is unescaped and in lower case, and only decide which files are worth parsing.
 _SECTION = rb"""(?:mcp[-_.]?servers?|context_servers)["']?\s*[:=.\]]"""
-_HINT = rb"""mcp(?:[-_.]?server|\\?["']?\s*[:#])|context_servers|extensions(?<![a-z]extensions)["']?\s*[:#]"""
+_HINT = rb"""mcp(?:[-_.]?server|\\?["']?\s*[:#/])|context_servers|extensions(?<![a-z]extensions)["']?\s*[:#]"""
+_LAUNCH = rb'"(?:command|url|httpurl|serverurl)"\s*(?:/|:\s*["\[/])'
 _ESCAPE = rb"\\{1,2}(?:(?:x|u00|u000000)([2-7][0-9a-f])|[\r\n]\s*)"
 
 
@@ -74,8 +77,8 @@ def _name(path: Path, tree: Tree) -> str:
     return path.relative_to(tree.root).as_posix()
 
 
-def _claimant(path: Path) -> Host | None:
-    return next((host for host in HOSTS if globs(*host.claims).fullmatch(path.as_posix())), None)
+def _claimant(path: Path | str) -> Host | None:
+    return next((host for host in HOSTS if globs(*host.claims).fullmatch(str(path))), None)
 
 
 def _candidates(path: Path) -> list[Host]:
@@ -84,19 +87,19 @@ def _candidates(path: Path) -> list[Host]:
 
 
 def _with_servers(tree: Tree, candidates: Iterable[str]) -> dict[Path, frozenset[str]]:
-    # A name such as `mcp.json` says enough, so the servers in such a file may be under any key or none.
-    always_parsed = globs("**/*mcp*", *(place for host in HOSTS for place in host.claims))
     found = {}
-    for name, content in tree.read_many(list(candidates)):
-        plain = _unescaped(content)
-        if not (re.search(_HINT, plain) or always_parsed.fullmatch(name)):
+    for name, content in tree.read_many([name for name in candidates if not globs(*_OUR_OWN).fullmatch(name)]):
+        plain, is_claimed = _unescaped(content), bool(_claimant(name))
+        # In a file with a name such as `mcp.json`, servers may be under any key or none.
+        launches = (is_claimed or "mcp" in name.rpartition("/")[2]) and re.search(_LAUNCH, plain)
+        if not (is_claimed or launches or re.search(_HINT, plain)):
             continue
         path = tree.root / name
         try:
             if servers := _server_names(path, content, tree):
                 found[path] = servers
         except Stop:
-            if re.search(_SECTION, plain) or (_claimant(path) and re.search(rb'mcp|"(?:servers|command|url)"', plain)):
+            if launches or re.search(_SECTION, plain) or (is_claimed and b"mcp" in plain):
                 found[path] = frozenset()
     return found
 

@@ -1,7 +1,7 @@
 """The shapes in which programs write down MCP servers, whether or not the gate reads them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +10,9 @@ from gate.basics.values import mapping, sequence
 from gate.model.document import Document, Place, Route
 from gate.secrets.credentials import shown_key
 
-# Whatever stands under these is a server.
 _SECTION_KEY = r"(?i)mcp[-_.]?servers?|context_servers"
-_NESTED_SECTION: Route = ("mcp", "servers")
-# These have other uses too, so only an entry that starts or reaches something counts.
-_SHARED_SECTIONS: tuple[Route, ...] = (("servers",), ("mcp",), ())
 _LAUNCH_KEYS = ("command", "url", "httpUrl", "serverUrl")
+_URL_TYPES = ("http", "sse", "ws", "remote", "streamable-http", "streamableHttp")
 _GOOSE: Route = ("extensions",)
 
 
@@ -43,20 +40,20 @@ def section_keys(document: Document) -> list[str]:
 
 def tables(document: Document, *, only_certain: bool = False) -> Iterator[Table]:
     """`only_certain` is for a file that may have nothing to do with MCP."""
-    sections = [*((key,) for key in section_keys(document)), _NESTED_SECTION]
-    for route in (*sections, *_SHARED_SECTIONS, _GOOSE):
+    tests: dict[Route, Callable[[Any], bool]] = {
+        ("mcp", "servers"): _is_mapping,
+        ("mcp",): _launches,
+        _GOOSE: _is_goose,
+    }
+    for key in section_keys(document):
+        tests[key,] = _is_mapping if only_certain else lambda _: True
+    if not only_certain:
+        is_flat = all(map(_launches, mapping(document.data).values()))
+        tests |= {("servers",): _launches, (): _launches if is_flat else _plainly_launches}
+    for route, is_server in tests.items():
         place = document.at(*route)
-        entries = _by_name(place.data)
-        if route == _GOOSE:
-            found = [name for name, entry in entries.items() if _is_goose_extension(mapping(entry))]
-        elif route in sections:
-            found = list(entries)
-        elif only_certain and route != ("mcp",):
-            found = []
-        else:
-            found = [name for name, entry in entries.items() if _launches(mapping(entry))]
-        if found:
-            yield Table(place, tuple(found))
+        if found := tuple(name for name, entry in _by_name(place.data).items() if is_server(entry)):
+            yield Table(place, found)
 
 
 def server_names(document: Document, *, only_certain: bool = False) -> frozenset[str]:
@@ -75,9 +72,18 @@ def _by_name(value: Any) -> Mapping[str, Any]:
     return mapping(value) or {str(entry["name"]): entry for entry in sequence(value) if "name" in mapping(entry)}
 
 
-def _launches(entry: Mapping[str, Any]) -> bool:
-    return any(isinstance(entry.get(key), str | list) for key in _LAUNCH_KEYS)
+def _is_mapping(entry: Any) -> bool:
+    return isinstance(entry, dict)
 
 
-def _is_goose_extension(entry: Mapping[str, Any]) -> bool:
-    return entry.get("type") in ("stdio", "sse", "streamable_http") and ("cmd" in entry or "uri" in entry)
+def _launches(entry: Any) -> bool:
+    return any(isinstance(mapping(entry).get(key), str | list) for key in _LAUNCH_KEYS)
+
+
+def _plainly_launches(entry: Any) -> bool:
+    """A manifest's `author` or `repository` has a `url` too."""
+    return _launches(entry) and ("command" in entry or "headers" in entry or entry.get("type") in _URL_TYPES)
+
+
+def _is_goose(entry: Any) -> bool:
+    return mapping(entry).get("type") in ("stdio", "sse", "streamable_http") and ("cmd" in entry or "uri" in entry)

@@ -67,6 +67,9 @@ def test_files_that_only_speak_of_servers_are_not_configs(tree_of):
         "api.yaml": "servers: [{name: live, url: x}]\nextensions: [a]\ninfo: {mcp: true}",
         "chart.yaml": "{{ if .Values.mcp }}",
         "app_config.json": '{"mcp": true, "servers": {"web": {"url": "x"}}}',
+        "mcp-manifest.json": '{"name": "a", "repository": {"type": "git", "url": "x"}}',
+        "service.yaml": "mcp_server: {port: 80}",
+        "mcp-gate.lock.json": '{"servers": {"a": {"url": "x"}}}',
         "node_modules/p/.mcp.json": JSON,
     }
     assert found(tree_of(files)) == {}
