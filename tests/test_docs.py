@@ -11,10 +11,10 @@ import pytest
 import yaml
 from support import ROOT
 
-from gate import cli
+from gate import flags
 from gate.basics import limits
 from gate.documents import schema
-from gate.rules.catalog import rules
+from gate.model.catalog import rules
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RULES_PAGE = ROOT / "docs/rules.md"
@@ -67,7 +67,7 @@ def test_other_commands_are_valid(page):
     for line in "".join(blocks(page, "sh")).splitlines():
         assert subprocess.run(["bash", "-n", "-c", line]).returncode == 0
         if line.startswith("mcp-gate "):
-            cli.parse(shlex.split(line.partition(" > ")[0], comments=True)[1:])
+            flags.parse(shlex.split(line.partition(" > ")[0], comments=True)[1:])
 
 
 @pages_with("yaml")
@@ -116,9 +116,9 @@ def test_every_name_that_users_write_is_documented(repo):
     assert not undocumented("docs/action.md", [*action()["inputs"], *action()["outputs"]])
     assert not undocumented("README.md", [page.name for page in PAGES[1:]])
     commands = re.findall(r"(?m)^    (\w+)  ", repo.text("--help").stdout)
-    flags = {flag for command in commands for flag in re.findall(r"(?m)^  (--\S+)", repo.text(command, "-h").stdout)}
+    known = {flag for command in commands for flag in re.findall(r"(?m)^  (--\S+)", repo.text(command, "-h").stdout)}
     manual = "".join(page.read_text() for page in PAGES)
-    assert len(flags) > 20 and not [flag for flag in flags if flag not in manual]
+    assert len(known) > 20 and not [flag for flag in known if flag not in manual]
 
 
 def test_every_limit_is_stated():

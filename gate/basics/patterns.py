@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from fnmatch import translate
+from fnmatch import fnmatchcase, translate
 
 _FEW = 8
 
@@ -52,3 +52,21 @@ class Patterns:
             if regex.match(name):
                 found.append(glob)
         return found
+
+
+def matches_path(pattern: str, path: str) -> bool:
+    """As a glob does: only `**` crosses a slash."""
+
+    def matches(steps: list[str], parts: list[str]) -> bool:
+        if not steps:
+            return not parts
+        if steps[0] == "**":
+            return any(matches(steps[1:], parts[skipped:]) for skipped in range(len(parts) + 1))
+        return bool(parts) and fnmatchcase(parts[0], steps[0]) and matches(steps[1:], parts[1:])
+
+    return pattern == path or matches(spelt_for_glob(pattern).split("/"), path.split("/"))
+
+
+def spelt_for_glob(pattern: str) -> str:
+    """`**.yaml` is meant as `**/*.yaml`."""
+    return re.sub(r"\*\*(?!/)", "**/*", pattern)

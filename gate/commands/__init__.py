@@ -1,1 +1,1 @@
-"""One module for each command. They wire reading, listing and judging together, and return a `Result`."""
+"""One module for each command. Each calls the stages of `gate.engine`, and returns a `Result`."""

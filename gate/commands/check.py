@@ -1,52 +1,44 @@
 """`mcp-gate check`: the gate."""
 
-from importlib import import_module
-
-from gate import github
 from gate.basics.phrases import code
-from gate.commands.survey import Survey, open_project
-from gate.model.finding import cannot
+from gate.engine.base import base_commit
+from gate.engine.collect import collect, list_again
+from gate.engine.conclude import conclude, selected
+from gate.engine.evaluate import approvals, evaluate
+from gate.engine.load import load
+from gate.engine.plan import plan
+from gate.engine.project import Project
+from gate.model.finding import Severity, cannot
 from gate.model.options import Options
 from gate.model.result import Result
+from gate.policy.levels import with_default_severity
 from gate.system import files
+
+_ONLY_CHANGED = "With `--changed`, only the servers that this change could affect were started."
 
 
 def run(options: Options) -> Result:
-    project = open_project(options)
-    base = None
-    if options.base:
-        from gate.commands.base import Base
-
-        base = Base(project, options.base)
-    survey = Survey(project, options.server)
-    if project.lock_content is None:
-        return _without_lockfile(survey)
-    with survey.taking(refresh=False):
-        from gate.commands.verdict import Judge  # imported while the servers start
-        from gate.judge.settle import in_order
-
-        judge = Judge(survey, base)
-        known = base.lock if base else project.lock
-        lock = project.lock = base.approved() if base else project.lock
-        judge.rehearse(known)
-        import_module("gate.engine.deliver")
-        import_module("gate.report.text")
-    findings = [one for one in judge.findings(lock, known) if one.server is None or survey.selects(one.server)]
-    findings += judge.unstable(findings)
-    if base is None:
-        forgotten = github.on_runner() and github.event("pull_request") is not None
-        note = "Without `--base`, this pull request is not held to its base's policy."
-        return judge.result(in_order(findings), notes=[note] * forgotten)
-    approvals = [one for one in judge.approvals(known, lock) if survey.selects(one.server)]
-    return judge.result(in_order([*judge.settle(base.loosenings()), *findings]), approvals=approvals)
+    with base_commit(options) as base:
+        project = load(options, base)
+        if project.lock_content is None:
+            return _without_lockfile(project)
+        planned = plan(project, refresh=False)
+        servers = list_again(project, collect(project, planned))
+        findings, lifted = evaluate(project, servers, project.approved)
+        approved = approvals(project, servers, project.reviewed, project.approved)
+        return conclude(
+            project,
+            selected(planned, servers),
+            [finding for finding in findings if planned.selects(finding.server)],
+            notes=[_ONLY_CHANGED] if options.changed else [],
+            approvals=[finding for finding in approved if planned.selects(finding.server)],
+            lifted=lifted,
+        )
 
 
-def _without_lockfile(survey: Survey) -> Result:
-    from gate.commands.verdict import Judge
-
-    survey.assume_nothing()
-    message = f"there is no lockfile at {code(files.shown(survey.project.lock_path))}, so nothing is approved"
-    survey.findings += cannot(message, "run `mcp-gate lock`, and commit the file").findings
-    judge = Judge(survey)
-    errors = [finding for finding in judge.findings(None, {}) if finding.severity == "error"]
-    return judge.result(errors)._replace(next_command=survey.options.again("lock"), retries=False)
+def _without_lockfile(project: Project) -> Result:
+    message = f"there is no lockfile at {code(files.shown(project.lock_path))}, so nothing is approved"
+    (missing,) = cannot(message, "run `mcp-gate lock`, and commit the file").findings
+    errors = [one for one in evaluate(project, project.servers, None).findings if one.severity is Severity.ERROR]
+    result = conclude(project, project.servers, [with_default_severity(missing), *errors])
+    return result._replace(next_command=project.options.again("lock"), retries=False)

@@ -1,24 +1,29 @@
 """`mcp-gate verify`: read the list back from the real host, and write the release record."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gate import __version__
 from gate.basics.phrases import code, names
 from gate.basics.values import digest
-from gate.commands.survey import Survey, open_project
-from gate.commands.verdict import Judge, coverage
-from gate.commands.verify_steps import TITLES, Remark, Trial
+from gate.engine.collect import collect
+from gate.engine.conclude import conclude, selected
+from gate.engine.configs import host_of, release_of
+from gate.engine.evaluate import gone, validation
+from gate.engine.load import load
+from gate.engine.plan import Plan, plan
+from gate.engine.project import Project
+from gate.engine.readback import TITLES, Remark, Trial
 from gate.hosts.interface import Installation
-from gate.judge import drift
-from gate.judge.settle import in_order
-from gate.judge.view import View
-from gate.model.finding import Finding, Stop, cannot
+from gate.model.finding import Finding, Severity, Stop, cannot
 from gate.model.options import Options
-from gate.model.result import Result, Section
+from gate.model.result import Result, Section, Source, Verdict
 from gate.report import terminal
+from gate.rules import drift
+from gate.rules.order import in_order
+from gate.rules.state import ServerState
 from gate.system import files
-from gate.system.tree import WorkTree
 
 
 def run(options: Options) -> Result:
@@ -27,10 +32,11 @@ def run(options: Options) -> Result:
             "`verify` starts servers, and this event runs with secrets",
             "pass `--start-servers` if the files are trusted",
         )
-    project = open_project(options)
-    hosts = {key: project.host_of(config.document.path) for key, config in project.configs.items()}
+    project = load(options)
+    hosts = {
+        key: host_of(config.document.path, project.tree, project.policy.own) for key, config in project.configs.items()
+    }
     left_out = [key for key, host in hosts.items() if not host.installed]
-    project.configs = {key: config for key, config in project.configs.items() if key not in left_out}
     host = next((host for host in hosts.values() if host.installed), None)
     if host is None or host.installed is None:
         raise (
@@ -40,71 +46,73 @@ def run(options: Options) -> Result:
         )
     if project.lock_content is None:
         raise cannot(f"there is no lockfile at {code(files.shown(project.lock_path))}", "run `mcp-gate lock`")
+    project = replace(
+        project,
+        configs={key: config for key, config in project.configs.items() if key not in left_out},
+        servers=tuple(state for state in project.servers if state.key not in left_out),
+    )
     installation = host.installed(options.hermes_python)
-    survey = Survey(project, options.server)
-    with survey.taking(refresh=bool(options.server), everything=True):
-        judge = Judge(survey)
-    trials = list(_trials(survey, installation))
+    planned = plan(project, refresh=bool(options.server))._replace(resources=True)
+    servers = selected(planned, collect(project, planned))
+    live = [state for state in servers if state.source is Source.LIVE]
+    trials = list(_trials(project, servers, installation))
     with terminal.progress() as show:
         show(f"Reading back from {host.name} {installation.release}")
         remarks = [remark for trial in trials for remark in trial.run()]
-    remarks += _unlike_the_lockfile(judge)
-    findings = [*survey.findings, *(remark.finding for remark in remarks if remark.finding)]
-    if not survey.listings and not findings:
+    remarks += _unlike_the_lockfile(project, planned, live)
+    findings = [*project.problems, *filter(None, (state.failure for state in servers))]
+    findings += [remark.finding for remark in remarks if remark.finding]
+    if not live and not findings:
         remedy = "name a `recorded` server with `--server` where it can be reached, or give it a `launch:` instead"
         findings += cannot("no server could be started, so nothing was read back", remedy).findings
-    stated = project.release_of(host)
+    stated = release_of(host, project.policy, options)
     findings += [finding for trial in trials[:1] for finding in _other_release(trial, stated)]
     record = {
         "releases": {"mcp-gate": __version__, "installed": installation.release, "stated": stated},
-        "lockfile": digest(files.decode(project.lock_path, project.lock_content).replace("\r\n", "\n")),
+        "lockfile": digest(files.decode(project.lock_path, project.lock_content or b"").replace("\r\n", "\n")),
         "steps": [_step(number, remarks) for number in range(1, len(TITLES) + 1)],
         "toolsets": [toolset for trial in trials for toolset in trial.toolsets()],
     }
     unverified = {
         "their hosts cannot be read back": left_out,
-        "they are `recorded`": [one.server for one in coverage(survey) if one.source in ("record", "none")],
+        "they were not started": [state.name for state in servers if state.source in (Source.RECORD, Source.NONE)],
     }
-    result = Result(
-        "verify",
-        in_order([*judge.validation, *judge.settle(findings)]),
-        [one for one in coverage(survey) if one.source == "live"],
+    result = conclude(
+        project,
+        live,
+        in_order([*validation(project), *project.levels.grade(findings).findings]),
+        notes=[f"Not verified, since {why}: {names(which, 20)}." for why, which in unverified.items() if which],
         sections=list(_sections(record, host.name)),
         data=record,
-        notes=[f"Not verified, since {why}: {names(which, 20)}." for why, which in unverified.items() if which],
-        strict=options.strict,
     )
-    if result.verdict == "fail":
-        return result._replace(next_command=options._replace(hermes=installation.release).again("check"))
-    return result if result.verdict == "pass" else result.to_retry(options.retry())
+    if result.verdict is Verdict.FAIL:
+        return result._replace(next_command=options._replace(hermes=installation.release).again("check"), retries=False)
+    return result
 
 
-def _trials(survey: Survey, installation: Installation) -> Iterator[Trial]:
-    project = survey.project
+def _trials(project: Project, servers: Sequence[ServerState], installation: Installation) -> Iterator[Trial]:
+    installed = load(project.options._replace(hermes=installation.release))
+    predicting = {(state.key, state.name): state for state in installed.servers}
     for key, config in project.configs.items():
-        predicting = project.load(config.document.path, WorkTree(project.root), installation.release)[key]
-        servers = {server.name: server for server in predicting.servers}
-        views = [view for view in survey.views if view.key == key and survey.selects(view.server.name)]
         predicted = {
-            view: View(
-                key, predicting, servers[view.server.name], view.policy, view.launch, view.inventory, view.source
-            )
-            for view in views
+            state: replace(predicting[key, state.name], inventory=state.inventory, source=state.source)
+            for state in servers
+            if state.key == key
         }
-        yield Trial(survey, installation, config, predicting, predicted)
+        yield Trial(project, installation, config, installed.configs[key], predicted)
 
 
-def _unlike_the_lockfile(judge: Judge) -> Iterator[Remark]:
+def _unlike_the_lockfile(project: Project, planned: Plan, live: Sequence[ServerState]) -> Iterator[Remark]:
     """What the host's registry cannot show: a definition or a launch that changed, and a server that is gone."""
-    survey, project = judge.survey, judge.project
-    found = list(judge.gone({key: records for key, records in project.lock.items() if key in project.configs}))
-    for view in survey.listings:
-        found += drift.drift(view, survey.record(view.key, view.server))
-    for finding in judge.settle(one for one in found if one.rule in ("changed-tool", "launch-changed")):
-        if survey.selects(finding.server):
-            yield Remark(
-                2, "failed" if finding.severity == "error" else "passed", finding.server, finding.message, finding
-            )
+    found = list(gone(project, {key: records for key, records in project.lock.items() if key in project.configs}))
+    for state in live:
+        found += drift.from_record(state, state.record_in(project.lock))
+    for finding in project.levels.grade(
+        one for one in found if one.rule in ("changed-tool", "launch-changed")
+    ).findings:
+        if planned.selects(finding.server):
+            status = "failed" if finding.severity is Severity.ERROR else "passed"
+            yield Remark(2, status, finding.server, finding.message, finding)
 
 
 def _other_release(trial: Trial, stated: str | None) -> Iterator[Finding]:

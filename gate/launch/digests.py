@@ -5,7 +5,7 @@ from typing import Any
 
 from gate.basics.values import canonical, digest
 from gate.launch.prepare import settings, with_stand_in
-from gate.launch.variables import Variables
+from gate.launch.variables import Personal, Variables
 from gate.model.launch import Spec, Transport
 
 
@@ -41,7 +41,7 @@ def _own_fields(spec: Spec) -> dict[str, Any]:
 
 
 def _each(field: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"{field}.{name}": value for name, value in values.items() if value is not None}
+    return {f"{field}.{name}": value for name, value in values.items() if not isinstance(value, Personal | None)}
 
 
 def _committed(names: list[str], variables: Variables) -> dict[str, str]:

@@ -86,7 +86,14 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
 
     def secrets() -> tuple[Secret, ...]:
         folders = Secret(str(root), "${workspaceFolder}", False), Secret(home, "${HOME}", False)
-        found = (*_variable_secrets(spec, used, variables), *_own_secrets(ready, spec.env, {*used.values()}), *folders)
+        # A server may read the same files of variables by itself.
+        read = (Secret(value, f"${{{name}}}", names_credential(name)) for name, value in variables.from_files.items())
+        found = (
+            *_variable_secrets(spec, used, variables),
+            *_own_secrets(ready, spec.env, {*used.values()}),
+            *folders,
+            *read,
+        )
         # A part of a stand-in, such as the `password` in a made-up URL, is no secret.
         public = [one.value for one in found if one.public and one.value in used.values()]
         return tuple(one for one in found if one.public or not any(one.value in text for text in public))

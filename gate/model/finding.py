@@ -1,6 +1,6 @@
 """What a rule reports, and the exception that ends a run that cannot go on."""
 
-from enum import Enum, StrEnum, auto
+from enum import Enum, StrEnum
 from typing import Any, NamedTuple
 
 from gate.model.document import Place
@@ -17,31 +17,52 @@ def error_if(condition: object) -> Severity | None:
     return Severity.ERROR if condition else None
 
 
-class Fix(Enum):
+class Fix(StrEnum):
     """What puts a finding right. The report's next command follows from it."""
 
-    EDIT = auto()  # a person changes a file
-    LOCK = auto()
-    LIST = auto()  # `lock`, with the server started
-    RENEW = auto()  # `lock --base`
-    TIGHTEN = auto()
-    PIN = auto()
+    EDIT = "edit"  # a person changes a file
+    LOCK = "lock"
+    LIST = "list"  # `lock`, with the server started
+    RENEW = "renew"  # `lock --base`
+    TIGHTEN = "tighten"
+    PIN = "pin"
+
+
+class ChangeKind(StrEnum):
+    """What a reviewer should read first comes first."""
+
+    PARAMETER = "parameter"
+    HINT = "hint"
+    OUTPUT = "output"
+    OTHER = "other"
+    WORDING = "wording"
+
+
+class _Absent(Enum):
+    ABSENT = "absent"
+
+
+ABSENT = _Absent.ABSENT
 
 
 class Change(NamedTuple):
-    """One field of a tool's definition that differs. `ABSENT` stands for a field that is not there."""
+    """One field of a definition or of a launch that differs. `ABSENT` stands for a field that is not there."""
 
     field: str
-    kind: str  # parameter, hint, output, wording or other
+    kind: ChangeKind
     before: Any
     after: Any
 
     @property
     def adds_parameter(self) -> bool:
-        return self.before is ABSENT and self.field.rpartition(".")[0] == "inputSchema.properties"
+        """To the tool, or to an object among its parameters."""
+        parent = self.field.rpartition(".")[0]
+        return self.before is ABSENT and self.kind is ChangeKind.PARAMETER and parent.endswith(".properties")
 
-
-ABSENT: Any = type("Absent", (), {"__repr__": lambda _: "ABSENT"})()
+    @property
+    def weight(self) -> tuple[int, bool, bool]:
+        """The lower, the sooner a reviewer should see it. Shared definitions tend to change alike for every tool."""
+        return list(ChangeKind).index(self.kind), not self.adds_parameter, ".$defs" in self.field
 
 
 class Subject(NamedTuple):
@@ -52,6 +73,16 @@ class Subject(NamedTuple):
     risk: str
     description: str
     platforms: tuple[str, ...]
+    unprompted: bool = False  # the agent could call it with nobody asked
+    renamed_from: str | None = None  # of a new or filtered-out tool: the name that its definition had
+    renamed_to: str | None = None  # of a removed tool: the name that its definition has now
+
+
+class Cause(StrEnum):
+    """Under `--base`: where a finding comes from, if that is not the change itself."""
+
+    BASE = "base"  # the base had this warning too
+    SERVER = "server"  # the server changed by itself
 
 
 class Finding(NamedTuple):
@@ -60,7 +91,7 @@ class Finding(NamedTuple):
     remedy: str = ""
     place: Place | None = None
     server: str | None = None
-    tool: str | None = None  # the original name; None for a wrapper
+    tool: str | None = None  # the original name; None for a wrapper. A prompt's or a template's name stands here too
     severity: Severity | None = None  # until the policy is applied, only where this case differs from the default
     config: str | None = None
     subject: Subject | None = None
@@ -70,6 +101,7 @@ class Finding(NamedTuple):
     binding: bool = False  # no waiver or `rules` entry lifts it
     pressing: bool = False  # it goes before others of its rule
     fix: Fix | None = None  # only where this case differs from its rule's
+    cause: Cause | None = None
 
 
 class Stop(Exception):
@@ -80,5 +112,5 @@ class Stop(Exception):
         self.findings = findings
 
 
-def cannot(message: str, remedy: str, place: Place | None = None) -> Stop:
-    return Stop(Finding("unusable-input", message, remedy, place))
+def cannot(message: str, remedy: str, place: Place | None = None, fix: Fix | None = None) -> Stop:
+    return Stop(Finding("unusable-input", message, remedy, place, fix=fix))

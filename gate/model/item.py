@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from gate.basics.values import EMPTY
+
 # Hosts that take an empty cursor for the end never see what follows it. Such pages are numbered from here.
 AFTER_EMPTY_CURSOR = 1_000_000
 
@@ -22,6 +24,10 @@ class Kind(StrEnum):
     INSTRUCTIONS = "instructions"
     PROMPT = "prompt"
     TEMPLATE = "resource template"
+
+
+TEXT_KINDS = (Kind.INSTRUCTIONS, Kind.PROMPT, Kind.TEMPLATE)
+LIST_KEYS = {Kind.PROMPT: "prompts", Kind.TEMPLATE: "resourceTemplates"}  # as the protocol has them
 
 
 class Item(NamedTuple):
@@ -45,6 +51,10 @@ class Item(NamedTuple):
         """What the lockfile holds, and reports quote."""
         return self.masked or self.definition
 
+    def as_json(self) -> dict[str, Any]:
+        """`stored`, with sorted keys and with null for a number that JSON does not have."""
+        return msgspec.json.decode(_encode(self.masked) if self.masked else self.text, type=dict)
+
     @property
     def description(self) -> str:
         text = self.stored.get("description") or self.stored.get("title")
@@ -54,9 +64,10 @@ class Item(NamedTuple):
 class Inventory(NamedTuple):
     capabilities: Mapping[str, Any]
     tools: tuple[Item, ...]
-    texts: tuple[Item, ...] | None = None  # instructions, prompts and templates; None where they were not seen
-    # A digest for each masked text that may only happen to hold a value of the machine that listed it.
-    coincidences: frozenset[str] = frozenset()
+    texts: tuple[Item, ...] = ()  # instructions, prompts and templates
+    seen: frozenset[Kind] = frozenset()  # the kinds of texts that are known: a saved answer may leave some out
+    # For each masked text that only happened to hold a value of the machine: its digest, and that of the real text.
+    coincidences: Mapping[str, str] = EMPTY
 
     def offers(self, capability: str) -> bool:
         return self.capabilities.get(capability) is not None

@@ -1,13 +1,18 @@
 """What a user asked for, from the command line or from the action's inputs."""
 
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
+
+_NAME_THE_FILES = ("config", "policy", "extends", "lockfile", "hermes")
+_ONLY_DELIVER = ("format", "sarif", "report", "comment", "run_as")
 
 
 class Options(NamedTuple):
     command: str
     config: Sequence[str] = ()
     policy: str | None = None
+    extends: Sequence[str] = ()
     lockfile: str | None = None
     hermes: str | None = None
     format: str = "text"
@@ -20,6 +25,7 @@ class Options(NamedTuple):
     run_as: str | None = None
     start_servers: bool = False
     base: str | None = None
+    changed: bool = False
     sarif: str | None = None
     report: str | None = None
     comment: bool = False
@@ -28,29 +34,28 @@ class Options(NamedTuple):
     name: str = ""
     diff: bool = False
     keep: str | None = None
+    risk: str | None = None
+    min_age: int = 7
     hermes_python: str | None = None
     github: bool = False
+    runner: bool = False
     action: str | None = None
     owner: str | None = None
 
     def again(self, command: str, *more: str) -> str:
         """The command line for another command on the same files and servers."""
-        kept = ["server"] * (command != "validate") + ["config", "policy", "lockfile", "hermes"]
+        kept = _NAME_THE_FILES if command == "validate" else ("server", *_NAME_THE_FILES)
         return self._line([command, *more], kept)
 
     def retry(self) -> str:
         """This command line, without what only says where the report goes. Nothing that narrows it is lost."""
-        dropped = ("command", "name", "format", "sarif", "report", "comment", "run_as")
-        return self._line(
-            [self.command, *filter(None, [self.name])], [key for key in self._fields if key not in dropped]
-        )
+        words = [self.command, self.name] if self.name else [self.command]
+        return self._line(words, [key for key in self._fields if key not in ("command", "name", *_ONLY_DELIVER)])
 
     def _line(self, words: list[str], fields: Sequence[str]) -> str:
-        from shlex import join
-
         for field in fields:
             if (value := getattr(self, field)) != self._field_defaults[field]:
                 flag = "--" + field.replace("_", "-")
                 values = value if isinstance(value, list | tuple) else [value]
                 words += [flag] if value is True else [word for one in values for word in (flag, str(one))]
-        return join(["mcp-gate", *words])
+        return shlex.join(["mcp-gate", *words])

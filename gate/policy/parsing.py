@@ -1,137 +1,138 @@
-"""`mcp-gate.yaml`: which configs are gated, and what is forbidden."""
+"""From one policy file to a `Layer`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from gate.basics.values import EMPTY
+from gate.basics.phrases import closest, code
+from gate.basics.values import mapping, sequence
 from gate.documents import schema, yaml_file
+from gate.model.catalog import rules
 from gate.model.document import Document, Place
 from gate.model.finding import Finding, Stop
+from gate.policy.model import Combination, ConfigEntry, Exemption, Forbid, Layer, Scope, Waiver
 from gate.system import files
 
-FILE_NAME = "mcp-gate.yaml"
+_HOSTS_WITH_RELEASES = ("hermes",)
 
 
-class Forbid(NamedTuple):
-    tools: tuple[str, ...] = ()
-    risks: tuple[str, ...] = ()
-
-
-class ServerPolicy(NamedTuple):
-    platforms: tuple[str, ...] | None = None
-    forbid: Forbid = Forbid()
-    risks: Mapping[str, str] = EMPTY
-    smoke: Mapping[str, Any] | None = None
-    inventory: str = "live"
-    launch: Mapping[str, Any] | None = None
-
-    @property
-    def recorded(self) -> bool:
-        return self.inventory != "live"
-
-
-class Waiver(NamedTuple):
-    place: Place
-    rule: str
-    reason: str
-    server: str | None = None
-    tool: str | None = None
-    field: str | None = None
-    config: str | None = None
-    until: date | None = None
-
-
-class Source(NamedTuple):
-    """An item of `configs`."""
-
-    path: str
-    host: str | None = None
-
-
-class Policy(NamedTuple):
-    document: Document
-    releases: Mapping[str, str] = EMPTY  # by host
-    configs: tuple[Source, ...] = ()
-    forbid: Forbid = Forbid()
-    variables: Mapping[str, str] = EMPTY
-    servers: Mapping[str, ServerPolicy] = EMPTY
-    rules: Mapping[str, str] = EMPTY
-    waivers: tuple[Waiver, ...] = ()
-    watch_ms: float = 100
-
-    def server(self, name: str) -> ServerPolicy:
-        return self.servers.get(name, _NO_ENTRY)
-
-
-_NO_ENTRY = ServerPolicy()
-
-
-def parse(path: Path, content: bytes | None) -> Policy:
-    """Quick, and strict enough to know what to start. `problems` is the full check, run while servers start."""
-    if content is None:
-        return Policy(Document(path, ""))
-    document = yaml_file.parse(path, files.decode(path, content))
-    try:
-        return _policy(document)
-    except (TypeError, ValueError, AttributeError):
-        fallback = Finding("schema", "the policy cannot be read", "check its dates and keys", document.at())
-        raise Stop(*list(problems(document)) or [fallback]) from None
+def parse(path: Path, content: bytes | None) -> Layer:
+    """Only a policy that is valid as a whole is returned."""
+    document = Document(path, "") if content is None else yaml_file.parse(path, files.decode(path, content))
+    if found := list(problems(document)):
+        raise Stop(*found)
+    return layer_of(document)
 
 
 def problems(document: Document) -> Iterator[Finding]:
-    if document.data is not None:
-        yield from (schema.repeated(*found) for found in document.repeated_keys())
-        yield from schema.violations("policy", document)
+    if document.data is None:
+        return
+    yield from (schema.repeated(*found) for found in document.repeated_keys())
+    violations = list(schema.violations("policy", document))
+    yield from violations or (*_unknown_rules(document.at()), *_impossible_dates(document))
 
 
-def _policy(document: Document) -> Policy:
-    data = _present(document.data)
-    sources = [Source(item) if isinstance(item, str) else Source(**item) for item in _items(data.get("configs"))]
-    return Policy(
+def _unknown_rules(top: Place) -> Iterator[Finding]:
+    named = [(rule, top.at("rules", rule)) for rule in mapping(top.at("rules").data)]
+    named += [(waiver.at("rule").data, waiver.at("rule").value) for waiver in _items(top.at("waivers"))]
+    for rule, place in named:
+        if rule not in rules():
+            meant = closest(rule, rules(), 0.6)
+            remedy = f"did you mean {code(meant)}?" if meant else "`mcp-gate explain rules` lists them"
+            yield Finding("schema", f"{code(rule)} is not a rule", remedy, place)
+
+
+def _impossible_dates(document: Document) -> Iterator[Finding]:
+    for route, _ in document.root.walk() if document.root else ():
+        if len(route) > 2 and route[-1] == "until" and route[-3] in ("waivers", "except"):
+            try:
+                _date(document.at(*route))
+            except ValueError:
+                yield Finding("schema", "`until` is no day of the calendar", "correct it", document.at(*route).value)
+
+
+def layer_of(document: Document) -> Layer:
+    top = document.at()
+    return Layer(
         document,
-        # As written: YAML would read an unquoted 0.20 as the number 0.2.
-        releases={key: _written(document.at(key)) for key in data if key not in Policy._fields},
-        configs=tuple(Source(Path(source.path).as_posix(), source.host) for source in sources),
-        forbid=_forbid(data.get("forbid")),
-        variables={name: _written(document.at("variables", name)) for name in data.get("variables", {})},
-        servers={name: _server(entry) for name, entry in data.get("servers", {}).items()},
-        rules={rule: "off" if level is False else level for rule, level in data.get("rules", {}).items()},
-        waivers=tuple(_waiver(document.at("waivers", index)) for index in range(len(data.get("waivers", [])))),
-        watch_ms=float(data.get("watch_ms", 100)),
+        general=_scope(top),
+        extends=_texts(top.at("extends")) or (),
+        releases={host: release for host in _HOSTS_WITH_RELEASES if (release := _text(top.at(host)))},
+        configs=tuple(map(_config, _items(top.at("configs")))),
+        origins=_texts(top.at("allow", "origins")),
+        variables={name: _text(top.at("variables", name)) or "" for name in mapping(top.at("variables").data)},
+        servers=_servers(top.at("servers")),
+        rules={rule: level or "off" for rule, level in mapping(top.at("rules").data).items()},
+        waivers=tuple(Waiver(place, **_fields(place)) for place in _items(top.at("waivers"))),
+        watch_ms=top.at("watch_ms").data,
     )
 
 
-def _present(entry: Any) -> dict[str, Any]:
-    """A key with no value, as when all below it is commented out, is absent."""
-    return {key: value for key, value in (entry or {}).items() if value is not None}
+def _config(place: Place) -> ConfigEntry:
+    path = place.data if isinstance(place.data, str) else place.at("path").data
+    return ConfigEntry(Path(path).as_posix(), place.at("host").data, _scope(place), _servers(place.at("servers")))
 
 
-def _items(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str) else list(value or ())
+def _servers(place: Place) -> dict[str, Scope]:
+    return {name: _scope(place.at(name)) for name in mapping(place.data)}
 
 
-def _written(place: Place) -> str:
-    return place.nodes()[-1].text
+def _scope(place: Place) -> Scope:
+    inventory = place.at("inventory").data
+    stand_in = {key: value for key, value in mapping(place.at("launch").data).items() if value is not None}
+    return Scope(
+        place,
+        forbid=_forbid(place.at("forbid")),
+        platforms=_texts(place.at("platforms")),
+        risks=mapping(place.at("risks").data),
+        smoke=place.at("smoke").data,
+        recorded=None if inventory is None else inventory == "recorded",
+        stand_in=stand_in or None,
+        upgrade=place.at("upgrade").data,
+    )
 
 
-def _forbid(entry: Any) -> Forbid:
-    return Forbid(**{key: tuple(map(str, _items(items))) for key, items in _present(entry).items()})
+def _forbid(place: Place) -> Forbid:
+    return Forbid(
+        place,
+        tools=_texts(place.at("tools")) or (),
+        risks=_texts(place.at("risks")) or (),
+        exemptions=tuple(Exemption(item, **_fields(item)) for item in _items(place.at("except"))),
+        together=tuple(map(_combination, _items(place.at("together")))),
+    )
 
 
-def _server(entry: Any) -> ServerPolicy:
-    fields = _present(entry)
-    fields["forbid"] = _forbid(fields.get("forbid"))
-    if "platforms" in fields:
-        fields["platforms"] = tuple(_items(fields["platforms"]))
-    if "launch" in fields:
-        fields["launch"] = _present(fields["launch"])
-    return ServerPolicy(**fields)
+def _combination(place: Place) -> Combination:
+    sets = tuple(_texts(one) or () for one in _items(place.at("sets")))
+    return Combination(place, sets, _text(place.at("reason")) or "")
 
 
-def _waiver(place: Place) -> Waiver:
-    fields: dict[str, Any] = {key: _written(place.at(key)) for key in _present(place.data)}
-    if "until" in fields:
-        fields["until"] = date.fromisoformat(fields["until"])
-    return Waiver(place, **fields)
+def _fields(place: Place) -> dict[str, Any]:
+    return {key: _date(place.at(key)) if key == "until" else _text(place.at(key)) for key in place.data}
+
+
+def _items(place: Place) -> list[Place]:
+    """One text stands for a list of it."""
+    if isinstance(place.data, str):
+        return [place]
+    return [place.at(index) for index, item in enumerate(sequence(place.data)) if item is not None]
+
+
+def _texts(place: Place) -> tuple[str, ...] | None:
+    """None for a key with no value, as when all below it is commented out."""
+    return None if place.data is None else tuple(_text(item) or "" for item in _items(place))
+
+
+def _text(place: Place) -> str | None:
+    """As it is written: YAML would read an unquoted 0.20 as 0.2, and 007 as 7."""
+    value = place.data
+    return value if value is None or isinstance(value, str) else place.nodes()[-1].text
+
+
+def _date(place: Place) -> date | None:
+    return None if place.data is None else date.fromisoformat(place.data)
+
+
+def empty_scope(place: Place) -> Scope:
+    return Scope(place, Forbid(place.at("forbid"), (), (), (), ()), None, {}, None, None, None, None)

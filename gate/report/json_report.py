@@ -14,7 +14,7 @@ def render(result: Result) -> str:
         **result.data,
         "findings": [_finding(finding) for finding in result.findings],
         "approves": [_finding(finding) for finding in result.approvals],
-        "servers": [one._asdict() for one in result.servers],
+        "servers": [one._asdict() | {"listed": one.listed and one.listed.isoformat()} for one in result.servers],
         "next": result.next_command or None,
     }
 

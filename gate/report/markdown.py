@@ -104,7 +104,7 @@ def _tool_table(group: Sequence[Finding], most: int, detail: _Detail) -> str:
     rows = []
     for finding in group[:most]:
         assert finding.subject
-        _, original, risk, text, on = finding.subject
+        _, original, risk, text, on = finding.subject[:5]
         row = [
             f"**{risk}**" if risk in DANGEROUS else risk,
             span(shorten(original, 200)),

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from gate import __version__
 from gate.basics.values import digest
+from gate.model.catalog import rules
 from gate.model.finding import Finding
 from gate.model.result import Result
 from gate.report import common, safe
-from gate.rules.catalog import rules
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _MOST_RESULTS = 5_000  # all that GitHub shows of one run

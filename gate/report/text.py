@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from gate.basics.phrases import count, names, one_line
 from gate.documents.excerpt import excerpt
+from gate.model.catalog import rules
 from gate.model.finding import Finding
 from gate.model.result import Result, Section
 from gate.report import common
@@ -12,7 +13,6 @@ from gate.report.common import TOOL_RULES
 from gate.report.safe import verbatim, visible
 from gate.report.terminal import Paint, plain
 from gate.risk import DANGEROUS
-from gate.rules.catalog import rules
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan", "approved": "bold green"}
 _VERDICTS = {"pass": "bold green", "fail": "bold red", "error": "bold magenta"}

@@ -1,8 +1,10 @@
 """Reading and atomically replacing files."""
 
+import fcntl
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gate.basics import limits
@@ -54,24 +56,58 @@ def decode(path: Path, content: bytes) -> str:
 
 
 def replace(path: Path, content: bytes) -> None:
-    """Write beside the file and rename, so that it is whole at every moment: old or new."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    replace_all({path: content})
+
+
+def replace_all(contents: Mapping[Path, bytes]) -> None:
+    """All files change or none does. Each is written beside its place and renamed, so it is whole at every moment."""
+    drafts = {path: path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp") for path in contents}
+    replaced: dict[Path, bytes | None] = {}
     try:
-        _make_folder(path.parent)
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.is_file():
-            draft.chmod(path.stat().st_mode)
-        _hand_over(draft, path if path.is_file() and not path.is_symlink() else path.parent)
-        draft.replace(path)
+        for path, content in contents.items():
+            _write_draft(drafts[path], path, content)
+        for path, draft in drafts.items():
+            old = path.read_bytes() if len(drafts) > 1 and path.exists() else None
+            draft.replace(path)
+            replaced[path] = old
     except OSError as error:
-        remedy = "free some space or make the folder writable; the file is as it was"
+        remedy = "free some space or make the folder writable; no file was changed"
         raise cannot(f"cannot write {code(shown(path))}: {error.strerror}", remedy) from None
     finally:
-        if os.path.lexists(draft):
+        for draft in filter(os.path.lexists, drafts.values()):
             draft.unlink()
+        if len(replaced) < len(contents):
+            _put_back(replaced)
+
+
+def _write_draft(draft: Path, path: Path, content: bytes) -> None:
+    _make_folder(path.parent)
+    with draft.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if path.is_file():
+        draft.chmod(path.stat().st_mode)
+    _hand_over(draft, path if path.is_file() and not path.is_symlink() else path.parent)
+
+
+def _put_back(contents: Mapping[Path, bytes | None]) -> None:
+    for path, content in contents.items():
+        if content is None:
+            path.unlink()
+        else:
+            replace(path, content)
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[None]:
+    """Waits for any other run that writes there. The folder is held, since each file is replaced by another."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # it may not exist yet, and some network file systems cannot hold a folder
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def _make_folder(folder: Path) -> None:

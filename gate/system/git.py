@@ -34,6 +34,19 @@ class Commit(NamedTuple):
     top: Path  # of the work tree
     store: Path  # the repository that has it
     name: str
+    reference: str  # as it was given
+
+    def changed_files(self) -> frozenset[Path]:
+        """Those that differ in the checked-out commit or in the work tree."""
+        trees = (
+            _lines(store, "ls-tree", "-r", "-z", "--full-tree", name)
+            for store, name in ((self.store, self.name), (self.top, "HEAD"))
+        )
+        committed = [line.partition("\t")[2] for line in {*next(trees)} ^ {*next(trees)}]
+        status = _lines(
+            self.top, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"
+        )
+        return frozenset(self.top / name for name in (*committed, *(line[3:] for line in status)))
 
     def read(self, path: Path) -> bytes | None:
         if not path.is_relative_to(self.top):
@@ -53,9 +66,13 @@ class Commit(NamedTuple):
         return [self.top / path for path in self.names() if path.rpartition("/")[2] in names]
 
     def names(self) -> list[str]:
-        if (listing := run(self.store, "ls-tree", "-r", "-z", "--name-only", "--full-tree", self.name)) is None:
-            raise cannot("the files of the base commit cannot be listed", _FETCH)
-        return os.fsdecode(listing).split("\0")[:-1]
+        return _lines(self.store, "ls-tree", "-r", "-z", "--name-only", "--full-tree", self.name)
+
+
+def _lines(folder: Path, *arguments: str) -> list[str]:
+    if (listing := run(folder, *arguments)) is None:
+        raise cannot("git cannot list the files of the base commit or of the change", _FETCH)
+    return os.fsdecode(listing).split("\0")[:-1]
 
 
 @contextmanager
@@ -64,12 +81,12 @@ def commit(folder: Path, reference: str, token: str) -> Iterator[Commit]:
     if (top := files.repository_of(folder)) is None:
         raise cannot(f"{unreadable}: this is not a git repository", "check out the repository with git")
     if name := _resolve(top, reference):
-        yield Commit(top, top, name)
+        yield Commit(top, top, name, reference)
         return
     with tempfile.TemporaryDirectory() as scratch:
         if not (re.fullmatch(r"[0-9a-f]{40}", reference) and _fetch(top, reference, token, Path(scratch))):
             raise cannot(f"{unreadable}: git does not have it", _FETCH)
-        yield Commit(top, Path(scratch), reference)
+        yield Commit(top, Path(scratch), reference, reference)
 
 
 def text(folder: Path, *arguments: str) -> str:

@@ -1,0 +1,142 @@
+"""The records that `lock` writes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from gate.basics.patterns import Patterns
+from gate.engine.evaluate import bans_by_server, gone
+from gate.engine.plan import Plan
+from gate.engine.project import Project
+from gate.model.item import Inventory, Item
+from gate.model.record import Lock, Record
+from gate.model.server import Step
+from gate.rules import bans, definitions
+from gate.rules.collisions import listed_twice
+from gate.rules.drift import varying
+from gate.rules.packages import forbidden_origins
+from gate.rules.state import ServerState
+
+
+def approved_lock(
+    project: Project, plan: Plan, servers: Sequence[ServerState], narrowed: Mapping[str, Patterns]
+) -> Lock:
+    """The lockfile with all that is selected approved. `narrowed` has the patterns of `--approve`, by server."""
+    lock = {
+        key: {name: record for name, record in project.lock.get(key, {}).items() if not record.unlisted}
+        for key in (*project.lock, *project.configs)
+    }
+    for finding in gone(project, lock):
+        if plan.selects(finding.server):
+            lock[str(finding.config)] = {
+                name: one for name, one in lock[str(finding.config)].items() if name != finding.server
+            }
+    for state, own_bans in bans_by_server(project, servers).items():
+        before = state.record_in(project.approved)
+        can_vouch = state.is_fresh or state.is_shown_by(before)
+        if state.inventory and can_vouch and plan.selects(state.name) and not any(forbidden_origins(state)):
+            forbidden = {one.subject.name for one in bans.forbidden(state, own_bans) if one.subject}
+            before = before if before and before.intact else None
+            record = _approving_all(project, state, before, forbidden)
+            if (only := narrowed.get(state.name)) is not None:
+                record = _narrowed(state, record, before, only, forbidden)
+            lock[state.key][state.name] = _with_history(project, state, record, before)
+    return {key: records for key, records in lock.items() if records or key in project.configs}
+
+
+def _approving_all(project: Project, state: ServerState, before: Record | None, forbidden: set[str]) -> Record:
+    now, ambiguous = state.snapshot, listed_twice(state)
+    inventory = _steady(project, state, before.inventory, ambiguous) if before else now.inventory
+    # Page numbers shift whenever a tool is added, so they are kept only where the host does not read all pages.
+    if not any(outcome.dropped and outcome.dropped.step == Step.PAGE for outcome in state.outcomes):
+        inventory = inventory._replace(
+            tools=tuple(one if one.page == 1 else one._replace(page=1) for one in inventory.tools)
+        )
+    return now._replace(
+        approved={name: tool for name, tool in now.approved.items() if name not in forbidden and tool not in ambiguous},
+        inventory=inventory,
+        unseen=tuple(sorted(state.unseen)),
+    )
+
+
+def _steady(project: Project, state: ServerState, recorded: Inventory, ambiguous: set[str]) -> Inventory:
+    """A difference that would not fail a check does not rewrite the lockfile either."""
+    inventory = state.snapshot.inventory
+    waived = set(_wholly_waived(project, state, recorded))
+    old = {(item.kind, item.name): item for item in (*recorded.tools, *recorded.texts) if item.name not in ambiguous}
+    namesakes = len({(item.kind, item.name) for item in inventory.texts}) < len(inventory.texts)
+
+    def kept(item: Item) -> Item:
+        before = old.get((item.kind, item.name))
+        if before is None or (definitions.differ(before, item) and (varying.rule_and_name(item) not in waived)):
+            return item
+        return before if before.page == item.page else before._replace(page=item.page)
+
+    return inventory._replace(
+        tools=tuple(map(kept, inventory.tools)),
+        texts=inventory.texts if namesakes else tuple(map(kept, inventory.texts)),
+    )
+
+
+def _wholly_waived(project: Project, state: ServerState, recorded: Inventory) -> Iterator[tuple[str, str | None]]:
+    if any(waiver.rule.startswith("changed-") for waiver in project.policy.own.waivers):
+        for finding in varying.differences(state, recorded, lambda one: one):
+            graded = project.levels.grade([finding])
+            if graded.used and not graded.findings:
+                yield finding.rule, finding.tool
+
+
+def _narrowed(state: ServerState, whole: Record, before: Record | None, only: Patterns, forbidden: set[str]) -> Record:
+    """The tools that `only` does not match keep the standing that they had. So does all else, unless it is `*`."""
+    wrappers = {outcome.name: outcome.original for outcome in state.outcomes if not outcome.tool}
+
+    def is_chosen(name: str, original: str | None) -> bool:
+        return bool(only.matching(name) or only.matching(original or wrappers.get(name, name)))
+
+    chosen = {name: original for name, original in whole.approved.items() if is_chosen(name, original)}
+    if before is None:
+        return whole._replace(approved=chosen)
+    ambiguous = listed_twice(state)
+    held = {
+        name: original
+        for name, original in before.approved.items()
+        if not is_chosen(name, original) and name not in forbidden and original not in ambiguous
+    }
+    old, current = before.approved_definitions(), {tool.name: tool for tool in whole.inventory.tools}
+    superseded = tuple(
+        old[name]
+        for name in sorted(old.keys() & {*held.values()})
+        if name not in current or definitions.differ(old[name], current[name])
+    )
+    record = whole._replace(approved=held | chosen, superseded=superseded)
+    if only.matching("*") or before.outdated:
+        return record._replace(platforms=record.platforms if only.matching("*") else _kept_platforms(whole, before))
+    return record._replace(
+        platforms=_kept_platforms(whole, before),
+        powers=before.powers,
+        inventory=whole.inventory._replace(
+            texts=before.inventory.texts,
+            seen=before.inventory.seen,
+            coincidences={**before.inventory.coincidences, **whole.inventory.coincidences},
+        ),
+    )
+
+
+def _kept_platforms(now: Record, before: Record) -> tuple[str, ...]:
+    return tuple(platform for platform in now.platforms if platform in before.platforms)
+
+
+def _with_history(project: Project, state: ServerState, record: Record, before: Record | None) -> Record:
+    written = state.record_in(project.lock)
+    renewed = written.renewed if written else 0
+    if (
+        before
+        and written
+        and before != written
+        and (record.platforms, record.powers) != (before.platforms, before.powers)
+    ):
+        renewed += 1
+    listed = project.today if state.is_fresh else before and before.listed
+    return record._replace(
+        listed=listed if state.terms.recorded else None,
+        renewed=renewed,
+        unlisted=bool(project.base and state.config.document.path in project.base.unlisted),
+    )

@@ -1,0 +1,223 @@
+"""The fourth stage: every rule over what was loaded and collected, and the policy's say on each finding."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gate.engine import change, paths
+from gate.engine.collect import from_record
+from gate.engine.project import Project
+from gate.hosts.interface import Config, Resolved
+from gate.model.catalog import Stage, rules
+from gate.model.document import Document
+from gate.model.finding import Cause, Finding, Fix, Severity
+from gate.model.record import Lock
+from gate.model.result import Source
+from gate.policy.model import Waiver
+from gate.rules import bans, collisions, drift, filters, launches, packages, platforms, policy_entries, records, wording
+from gate.rules.bans import Bans
+from gate.rules.base_bans import BaseBans
+from gate.rules.drift import varying
+from gate.rules.order import in_order
+from gate.rules.state import ServerState
+from gate.rules.validation import validate
+
+_DONE_BY_A_SERVER = (
+    *("new-tool", "changed-tool", "removed-tool", "filtered-tool", "forbidden-tool"),
+    *("changed-instructions", "changed-prompt", "package-changed"),
+)
+
+
+class Evaluation(NamedTuple):
+    findings: list[Finding]
+    lifted: int = 0  # differences from the lockfile that a waiver or `rules` hides
+
+
+def evaluate(project: Project, servers: Sequence[ServerState], approved: Lock | None) -> Evaluation:
+    """With no `approved`, nothing is compared."""
+    known = {} if approved is None else project.reviewed
+    bans_of = bans_by_server(project, servers)
+    found = [*project.problems, *(state.failure for state in servers if state.failure)]
+    found += _review(project, project.configs, servers, bans_of, known)
+    found += _of_policy(project, servers, bans_of)
+    if approved is not None:
+        found += _drift(project, servers, approved, found)
+    if project.base:
+        found += change.loosenings(project, project.base)
+
+    graded = project.levels.grade(found)
+    idle = project.levels.idle_entries(graded.used, lambda waiver: _was_tried(waiver, project, servers, approved))
+    findings = [*graded.findings, *project.levels.grade(idle).findings]
+    if project.base:
+        findings = _with_causes(project, servers, findings)
+    return Evaluation(in_order(findings), sum(map(_is_drift, found)) - sum(map(_is_drift, graded.findings)))
+
+
+def validation(project: Project) -> list[Finding]:
+    """Only what is wrong with the configs as they are written."""
+    found = (finding for key, config in project.configs.items() for finding in validate(key, config))
+    return in_order(project.levels.grade(found).findings)
+
+
+def bans_by_server(project: Project, servers: Sequence[ServerState]) -> dict[ServerState, Bans]:
+    running = [state for state in servers if state.server.runs]
+    if project.base is None:
+        return {state: Bans(state, project.today) for state in running}
+    of_base = BaseBans(project.base.layers, project.base_lock, project.root, servers)
+    return {state: Bans(state, project.today, *of_base.of(state)) for state in running}
+
+
+def gone(project: Project, lock: Lock) -> Iterator[Finding]:
+    """Servers that `lock` has, and that no longer run."""
+    present = {(state.key, state.name) for state in project.servers if not state.server.off}
+    for key, own in lock.items():
+        config = project.configs.get(key)
+        not_looked_at = project.options.config and paths.path_of(key, project.root) not in project.paths
+        if config or not (project.problems or not_looked_at):
+            for name, record in own.items():
+                if (key, name) not in present and (config or not record.unlisted):
+                    yield drift.gone(key, name, record)._replace(place=config.document.at() if config else None)
+
+
+def approvals(project: Project, servers: Sequence[ServerState], before: Lock, after: Lock) -> list[Finding]:
+    """What one lockfile approves that an earlier one did not."""
+    found = [one for one in gone(project, before) if one.server not in after.get(one.config or "", {})]
+    for state in servers:
+        old, new = state.record_in(before), state.record_in(after)
+        if new and new != old:
+            found += drift.between_records(state, old, new, project.earlier(state))
+    return in_order(finding._replace(severity=Severity.INFO, remedy="") for finding in found)
+
+
+def _review(
+    project: Project,
+    configs: Mapping[str, Config],
+    servers: Sequence[ServerState],
+    bans_of: Mapping[ServerState, Bans],
+    known: Lock,
+) -> Iterator[Finding]:
+    """The rules that need no approval to compare with. `known` has the text that reviewers have seen before."""
+    by_config: dict[str, list[ServerState]] = {key: [] for key in configs}
+    for state in servers:
+        by_config[state.key].append(state)
+    for key, config in configs.items():
+        yield from validate(key, config)
+        yield from _of_config(key, config, by_config[key], bans_of)
+    for state, own_bans in bans_of.items():
+        record = state.record_in(known)
+        yield from bans.forbidden(state, own_bans)
+        yield from packages.forbidden_origins(state)
+        yield from packages.unpinned(state)
+        yield from filters.review(state, record)
+        yield from launches.review(state)
+        yield from wording.review(state, record)
+        yield from policy_entries.misspelt_bans(state, own_bans)
+        yield from policy_entries.idle_corrections(state)
+
+
+def _of_config(
+    key: str, config: Config, servers: Sequence[ServerState], bans_of: Mapping[ServerState, Bans]
+) -> Iterator[Finding]:
+    stated = {state.name for state in servers if any(not limit.layer.is_above for limit in state.terms.platforms)}
+    for finding in config.review([Resolved(state.server, state.inventory, state.outcomes) for state in servers]):
+        if not (finding.rule == "every-platform" and finding.server in stated):
+            yield finding._replace(config=key)
+    running = [state for state in servers if state.server.runs]
+    yield from collisions.collisions(running)
+    yield from platforms.not_allowed(running)
+    yield from platforms.combinations(running, bans_of)
+    yield from platforms.built_in_shell(running)
+
+
+def _of_policy(
+    project: Project, servers: Sequence[ServerState], bans_of: Mapping[ServerState, Bans]
+) -> Iterator[Finding]:
+    own = project.policy.own
+    all_seen = project.is_whole and all(state.inventory for state in bans_of)
+    yield from policy_entries.unread_in_layers(project.policy)
+    yield from policy_entries.idle_exemptions(own, bans_of, project.today, all_seen)
+    if project.is_whole:
+        yield from policy_entries.strays(own, project.root, servers)
+        yield from change.ungated(project)
+
+
+def _drift(
+    project: Project, servers: Sequence[ServerState], approved: Lock, so_far: Iterable[Finding]
+) -> list[Finding]:
+    forbidden = {_about(finding) for finding in so_far if finding.rule == "forbidden-tool"}
+    found = list(gone(project, approved))
+    for state in servers:
+        if state.server.runs:
+            record = state.record_in(approved)
+            differences = drift.from_record(state, record, project.earlier(state))
+            own = [one for one in differences if not (one.subject and _about(one) in forbidden)]
+            found += _needing_the_base(project, state, own) if project.base else own
+            found += varying.unstable(state, project.levels.leaves)
+            found += records.old_record(state, record, project.today)
+    went_back = project.base and (project.base.lockfile or project.lockfile).version > 1
+    return [
+        *found,
+        *records.outdated(approved, project.base_lock if went_back else {}, Document(project.lock_path, "").at()),
+    ]
+
+
+def _needing_the_base(project: Project, state: ServerState, findings: list[Finding]) -> Iterator[Finding]:
+    """A plain `lock` would change nothing about these."""
+    is_unlisted = project.base and state.config.document.path in project.base.unlisted
+    had_lapsed = state.record_in(project.approved) != state.record_in(project.lock)
+    for finding in findings:
+        if is_unlisted or (had_lapsed and finding.rule in ("new-platform", "new-power")):
+            why = "" if is_unlisted else "; the lockfile has it, but the base had given it up"
+            remedy = "if that is meant, run `mcp-gate lock --base`, and commit the lockfile"
+            finding = finding._replace(message=finding.message + why, remedy=remedy, fix=Fix.RENEW)
+        yield finding
+
+
+def _with_causes(project: Project, servers: Sequence[ServerState], findings: list[Finding]) -> list[Finding]:
+    inherited = _advice_of_base(project) if any(one.severity != Severity.ERROR for one in findings) else set()
+    drifted = {(one.config, one.server) for one in findings if one.rule in _DONE_BY_A_SERVER}
+    by_itself = {
+        (state.key, state.name)
+        for state in servers
+        if (state.key, state.name) in drifted
+        and state.source is Source.LIVE
+        and change.changed_by_itself(project, state)
+    }
+
+    def cause(finding: Finding) -> Cause | None:
+        if finding.rule in _DONE_BY_A_SERVER and (finding.config, finding.server) in by_itself:
+            return Cause.SERVER
+        return Cause.BASE if finding.severity != Severity.ERROR and _gist(finding) in inherited else None
+
+    return [finding._replace(cause=cause(finding)) for finding in findings]
+
+
+def _advice_of_base(project: Project) -> set[tuple[object, ...]]:
+    """What a check of the base, from its record, would say."""
+    base = project.at_base()
+    servers = [
+        from_record(base, state, state.record_in(base.lock)) if state.server.runs else state for state in base.servers
+    ]
+    return set(map(_gist, evaluate(base, servers, base.lock).findings))
+
+
+def _gist(finding: Finding) -> tuple[object, ...]:
+    """What makes two findings the same. A line that is cited may have moved."""
+    return finding.rule, finding.config, finding.server, finding.tool, re.sub(r":\d+`", "`", finding.message)
+
+
+def _about(finding: Finding) -> tuple[object, ...]:
+    return finding.config, finding.server, finding.subject and finding.subject.name
+
+
+def _was_tried(waiver: Waiver, project: Project, servers: Sequence[ServerState], approved: Lock | None) -> bool:
+    """Whether this run could have made the finding that a waiver is for."""
+    needed = (Source.LIVE,) if rules()[waiver.rule].stage is Stage.DRIFT else (Source.LIVE, Source.FILE, Source.RECORD)
+    asked = (state for state in servers if waiver.server in (None, state.name) and state.server.runs)
+    return (
+        project.is_whole and approved is not None and all(state.source in (*needed, Source.UNSEEN) for state in asked)
+    )
+
+
+def _is_drift(finding: Finding) -> bool:
+    return rules()[finding.rule].stage is Stage.DRIFT

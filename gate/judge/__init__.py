@@ -1,1 +1,0 @@
-"""Comparing and judging: pure functions from what was read to findings."""
