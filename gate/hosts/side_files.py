@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from gate.basics.phrases import code
 from gate.documents import schema
 from gate.hosts.table import Declaration
 from gate.model.document import Document
-from gate.model.finding import Finding
+from gate.model.finding import Finding, cannot
 from gate.system import files
 from gate.system.tree import Tree, WorkTree, globs
 
@@ -44,6 +45,13 @@ def below(folder: Path, tree: Tree, *patterns: str) -> list[Path]:
 def text_of(path: Path, tree: Tree) -> str:
     """Empty for a file that does not exist."""
     return files.decode(path, tree.read(path) or b"")
+
+
+def refuse_side_file(path: Path, config: Path | None) -> None:
+    """`config` is the file that stands for the project. To gate another as well would count each server twice."""
+    if config and config != path:
+        shown = code(files.shown(config))
+        raise cannot(f"{code(files.shown(path))} is read as a part of {shown}", f"gate {shown} in its place")
 
 
 def faults_of(declarations: Iterable[Declaration], schema_name: str) -> Iterator[Finding]:

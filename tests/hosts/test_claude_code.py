@@ -332,6 +332,19 @@ def test_a_command_that_acts_on_a_servers_calls_is_locked_as_a_digest(repo, path
     assert "hunter2" not in repo.lock("--offline").output + repo.read(LOCKFILE)
 
 
+def test_to_deny_what_was_asked_about_is_no_new_power(repo):
+    claude(repo, **permissions(ask=["mcp__my-db__drop"]))
+    repo.lock()
+    claude(repo, **permissions(deny=["mcp__my-db__drop"]))
+    assert repo.run("check", "--offline").of("new-power") == []
+
+
+@pytest.mark.parametrize("key", ['"mcp\\x53ervers"', "mcpServers"])
+def test_an_agents_servers_are_found_however_the_key_is_spelt(repo, key):
+    repo.write(AGENT, f"---\ndescription: Use when: asked\n{key}: [x: {json.dumps(LAUNCH)}]\n---\n")
+    assert getters(repo) == ["mcp__x__get"]
+
+
 def test_settings_for_other_tools_are_no_powers(repo):
     claude(repo)
     repo.lock()

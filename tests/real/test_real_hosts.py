@@ -6,10 +6,10 @@ MCP_GATE_SEEDS is how many random projects each host gets, and MCP_GATE_FIRST_SE
 import os
 
 import pytest
-
-from gate.documents import schema
 from real.host_programs import INSTALLED, real_tools
 from real.random_projects import PROJECTS, ClaudeCode
+
+from gate.documents import schema
 
 pytestmark = pytest.mark.skipif(not INSTALLED, reason="needs MCP_GATE_HOSTS")
 

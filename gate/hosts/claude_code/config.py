@@ -15,12 +15,12 @@ from gate.hosts.claude_code.project import Project, Source
 from gate.hosts.claude_code.rules import Rules, prefix_of, safe
 from gate.hosts.claude_code.settings import texts
 from gate.hosts.interface import Resolved, Setting
-from gate.hosts.side_files import faults_of
+from gate.hosts.side_files import faults_of, refuse_side_file
 from gate.hosts.table import COMMON_LAUNCH_KEYS, Declaration, TableConfig
 from gate.launch.variables import WITH_DEFAULTS, Portable
 from gate.model.document import Document
 from gate.model.edit import Edit, Syntax
-from gate.model.finding import Finding, cannot
+from gate.model.finding import Finding
 from gate.model.item import Item
 from gate.model.launch import Client, Handshake, Spec
 from gate.model.server import Outcome, Power, Reason, Server, Step
@@ -33,10 +33,8 @@ _FROM_SETTINGS = "settings.env."  # before a name, for the settings' own value o
 
 
 def load(path: Path, text: str, setting: Setting) -> "ClaudeCodeConfig":
-    folder = layout.owning_project(path)
-    if folder and (config := config_of(folder, setting.tree)) and config != path:
-        shown = code(files.shown(config))
-        raise cannot(f"{code(files.shown(path))} is read as a part of {shown}", f"gate {shown} in its place")
+    if folder := layout.owning_project(path):
+        refuse_side_file(path, config_of(folder, setting.tree))
     return ClaudeCodeConfig(layout.parse(path, text), setting)
 
 
@@ -51,12 +49,14 @@ class ClaudeCodeConfig(TableConfig):
     )
     launch_keys = (*COMMON_LAUNCH_KEYS, "oauth.clientId", "oauth.scopes", "oauth.callbackPort")
     harmless_keys = ("timeout", "request_timeout_ms", "alwaysLoad", "displayName")
-    scales = powers.SCALES
     filter_advice = review.ADVICE
 
     def __init__(self, document: Document, setting: Setting) -> None:
         super().__init__(document, setting)
         self.servers += tuple(map(self._unseen_server, self._project.plugins.unseen))
+        granting = (power.place.document.path for server in self.servers for power in server.powers)
+        paths = dict.fromkeys((self._settings.main.path, *self._project.paths, *granting))
+        self.side_files = [path for path in paths if path != document.path]
 
     def prepare(self) -> None:
         path = self.document.path
@@ -64,6 +64,7 @@ class ClaudeCodeConfig(TableConfig):
         self._project = project = Project(self.workspace, self.document, self.setting.tree)
         self._settings = settings = project.settings
         self._powers = powers.Powers(project)
+        self.scales = self._powers.scales
         self._prefixes = {key: prefix_of(declared.name) for key, declared in project.servers.items()}
         self._deny_rules = texts(settings.loaded, "permissions", "deny")
         self._denied = Rules(self._deny_rules)
@@ -74,7 +75,6 @@ class ClaudeCodeConfig(TableConfig):
             self.provided[_PLUGIN] = str(self.workspace)
         environ = {**self.setting.environ, _PROJECT: str(self.workspace)}  # a session that runs the gate sets its own
         self.variables = self.variables._replace(environ=environ, committed=own_values, from_files=settings.env)
-        self.side_files = [one for one in dict.fromkeys((settings.main.path, *project.paths)) if one != path]
         self.side_restrictions = list(settings.restrictions())
 
     def declared(self) -> Iterable[Declaration]:

@@ -20,7 +20,7 @@ def _candidates(folder: Path, tree: Tree) -> Iterator[Path]:
     if is_shared(folder / layout.LOCAL_SETTINGS, tree):
         yield folder / layout.LOCAL_SETTINGS
     yield from below(folder / ".claude/skills", tree, f"*/{layout.MANIFEST}")
-    yield from (path for path in layout.agent_files(folder, tree) if b"mcpServers" in (tree.read(path) or b""))
+    yield from (path for path in layout.agent_files(folder, tree) if agent_servers(layout.read(path, tree)))
 
 
 def configs_among(paths: Iterable[Path], tree: Tree) -> Iterator[Path]:

@@ -17,7 +17,7 @@ MANIFEST = ".claude-plugin/plugin.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 
 _TOP_LEVEL_ENTRY = r"(?m)^[\w\"'].*(?:\n(?![\w\"']|---).*)*"
-_OF_INTEREST = r"""["']?(?:mcpServers|hooks|permissionMode|allowed-tools(?s:.*)mcp__)"""
+_OF_INTEREST = r"""(?:["']|mcpServers|hooks|permissionMode|allowed-tools(?s:.*)mcp__)"""  # a quoted key can be any
 
 
 def owning_project(path: Path) -> Path | None:
@@ -58,7 +58,7 @@ def _parse_markdown(path: Path, text: str) -> Document:
         return front_matter.parse(path, text)
     except Stop:
         kept = re.sub(_TOP_LEVEL_ENTRY, _blank_unless_of_interest, text)
-        if not re.search(f"(?m)^{_OF_INTEREST}", kept):
+        if not re.search(r"(?m)^[ \t{]*" + _OF_INTEREST, kept):
             return Document(path, text)
         found = front_matter.parse(path, kept)
         return Document(path, text, found.data, found.root)

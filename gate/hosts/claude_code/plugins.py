@@ -24,7 +24,7 @@ class Plugin(NamedTuple):
     off: Reason | None = None
 
     def parts(self, key: str) -> Iterator[Place]:
-        """A manifest's key holds a path, or the thing itself, or a list of either. Servers come from one manifest only."""
+        """A key holds a path, or the thing itself, or a list of either. Servers come from one manifest only."""
         manifests = self.manifests[-1:] if key == "mcpServers" else self.manifests
         for place in (manifest.at(key) for manifest in manifests):
             if isinstance(place.data, list):

@@ -12,7 +12,7 @@ from gate.hosts.claude_code.project import Project
 from gate.hosts.claude_code.rules import Rules, concerns, rules_of_matcher, spelt_out
 from gate.hosts.claude_code.settings import items, texts, values
 from gate.hosts.powers import GRANT, RESTRICTION, Scale, Scales, power, ranked
-from gate.hosts.side_files import below
+from gate.hosts.side_files import below, in_repository
 from gate.model.document import Document, Place
 from gate.model.server import Power
 from gate.system import files
@@ -36,14 +36,11 @@ def _allows_no_more(new: Sequence[str] | None, old: Sequence[str] | None) -> boo
 
 
 _ALLOWED = Scale(_allows_no_more, lambda value: True)
-_HELD_BACK = Scale(_covers, lambda value: True)
 _MODE = ranked(*_MODES, default="default")
 
 # A hook has no order: one may allow calls, and another may be all that stops them.
-SCALES: Scales = {
+_SCALES: Scales = {
     "permissions.allow": _ALLOWED,
-    "permissions.ask": _HELD_BACK,
-    "permissions.deny": _HELD_BACK,
     "permissions.defaultMode": _MODE,
     **{f"permissions.{key}": RESTRICTION for key in _LIMITS},
     "enableAllProjectMcpServers": GRANT,
@@ -68,7 +65,8 @@ class Powers:
         tables = [document.at("hooks") for document in (*self._settings.documents, *prose)]
         tables += [table for plugin in plugins for table in self._hook_tables(plugin)]
         self._hooks = [hook for table in tables for hook in _hooks_in(table)]
-        self._agent_modes = [one.at("permissionMode") for one in prose if one.at("permissionMode").data]
+        modes = (document.at("permissionMode") for document in prose)
+        self._agent_modes = [mode for mode in modes if mode.data in _UNPROMPTED_MODES]
         self._grants = {"permissions.allow": texts(self._settings.documents, "permissions", "allow")}
         self._grants |= {self._named("allowed-tools", one.at()): _allowed_tools(one) for one in prose}
         self._asked = texts(self._settings.loaded, "permissions", "ask")
@@ -80,6 +78,9 @@ class Powers:
         self._allow = Rules(rule for rule in allowed if re.fullmatch(_HONOURED_ALLOW_RULE, rule))
         self._hooked = Rules(rule for hook in self._hooks for rule in hook.rules)
         self._ask = Rules(self._asked)
+        # Nothing is lost by dropping a rule for a tool that is now denied.
+        held_back = Scale(lambda new, old: _covers([*(new or ()), *denied], old), lambda value: True)
+        self.scales = {**_SCALES, "permissions.ask": held_back, "permissions.deny": held_back}
 
     def _named(self, key: str, place: Place) -> str:
         return f"{key} in {self._project.shown(place.document.path)}"
@@ -92,17 +93,19 @@ class Powers:
             found += below(folder / ".claude", tree, "skills/**/SKILL.md", "commands/**/*.md")
         for plugin in plugins:
             found += below(plugin.folder, tree, "SKILL.md", "skills/**/SKILL.md", "commands/**/*.md", "agents/**/*.md")
-            for part in (part for key in ("skills", "commands", "agents") for part in plugin.parts(key)):
-                path = files.absolute(plugin.folder / str(part.data))
+            for path in self._paths_in(plugin, "skills", "commands", "agents"):
                 found += [path] if path.suffix == ".md" else below(path, tree, "**/*.md")
         return list(dict.fromkeys(found))
 
     def _hook_tables(self, plugin: Plugin) -> Iterator[Place]:
-        parts = list(plugin.parts("hooks"))
-        paths = ["hooks/hooks.json", *(part.data for part in parts if isinstance(part.data, str))]
-        for path in dict.fromkeys(files.absolute(plugin.folder / path) for path in paths):
+        for path in dict.fromkeys((plugin.folder / "hooks/hooks.json", *self._paths_in(plugin, "hooks"))):
             yield layout.read(path, self._project.tree).at("hooks")
-        yield from (part.at("hooks") if "hooks" in mapping(part.data) else part for part in parts)
+        yield from (part.at("hooks") if "hooks" in mapping(part.data) else part for part in plugin.parts("hooks"))
+
+    def _paths_in(self, plugin: Plugin, *keys: str) -> list[Path]:
+        written = (part.data for key in keys for part in plugin.parts(key) if isinstance(part.data, str))
+        paths = (files.absolute(plugin.folder / path) for path in written)
+        return [path for path in paths if in_repository(path, self._project.tree)]
 
     def of(self, prefix: str) -> Iterator[Power]:
         """For the server whose registered names begin so."""
@@ -112,8 +115,8 @@ class Powers:
                 yield Power(name, sorted(own), next(iter(own.values())))
         for key in ("defaultMode", *_LIMITS):
             if (place := self._permissions.get(key)) and place.data:
-                yield power(f"permissions.{key}", place, SCALES)
-        yield from (power(self._named("permissionMode", place), place, SCALES) for place in self._agent_modes)
+                yield power(f"permissions.{key}", place, _SCALES)
+        yield from (power(self._named("permissionMode", place), place, _SCALES) for place in self._agent_modes)
         yield from self._of_hooks(prefix)
 
     def _of_hooks(self, prefix: str) -> Iterator[Power]:
@@ -125,7 +128,7 @@ class Powers:
             yield Power(name, digest(canonical([place.data for place in places])), places[0])
         switch = values(self._settings.loaded).get("disableAllHooks")
         if by_name and switch and switch.data:
-            yield power("disableAllHooks", switch, SCALES)
+            yield power("disableAllHooks", switch, _SCALES)
 
     def to_start(self, name: str) -> Iterator[Power]:
         """What starts a server of `.mcp.json` without asking."""
@@ -137,9 +140,9 @@ class Powers:
             yield Power("enabledMcpjsonServers", True, listed)
 
     def skips_prompt(self, name: str, prefix: str) -> bool:
-        modes = filter(None, (self._permissions.get("defaultMode"), *self._agent_modes))
+        mode = self._permissions.get("defaultMode")
         granted = self._allow.matching(name, prefix) or self._hooked.matching(name)
-        unasked = granted or any(mode.data in _UNPROMPTED_MODES for mode in modes)
+        unasked = granted or self._agent_modes or (mode and mode.data in _UNPROMPTED_MODES)
         return bool(unasked and not self._ask.matching(name, prefix))
 
 

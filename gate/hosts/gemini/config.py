@@ -10,12 +10,12 @@ from gate.hosts.gemini import environment, policy, powers, project
 from gate.hosts.interface import Resolved, Setting
 from gate.hosts.keys import unread_keys
 from gate.hosts.naming import with_underscores
-from gate.hosts.side_files import faults_of
+from gate.hosts.side_files import faults_of, refuse_side_file
 from gate.hosts.table import COMMON_LAUNCH_KEYS, Declaration, TableConfig
 from gate.launch.variables import WITH_DEFAULTS, Personal, Portable, committed_in, env_file
 from gate.model.document import Document, Place
 from gate.model.edit import Edit
-from gate.model.finding import Finding, cannot
+from gate.model.finding import Finding
 from gate.model.item import Item
 from gate.model.launch import Client, Handshake, Spec, Transport
 from gate.model.server import Entry, Outcome, Power, Reason, Server, Step
@@ -28,9 +28,8 @@ _LONGEST_NAME, _KEPT_AT_EACH_END = 63, 30
 
 
 def load(path: Path, text: str, setting: Setting) -> "GeminiConfig":
-    if project.is_agent(path) and (config := project.config_of(path.parents[2], setting.tree)) and config != path:
-        shown = code(files.shown(config))
-        raise cannot(f"{code(files.shown(path))} is read as a part of {shown}", f"gate {shown} in its place")
+    if project.is_agent(path):
+        refuse_side_file(path, project.config_of(path.parents[2], setting.tree))
     return GeminiConfig(project.parse(path, text), setting)
 
 
