@@ -1,7 +1,6 @@
 """Expanding a config's variables."""
 
 import io
-import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -75,12 +74,9 @@ def editor_variables(workspace: Path, environ: Mapping[str, str]) -> dict[str, s
     }
 
 
-def env_file(path: Path, read: files.Reader, environ: Mapping[str, str]) -> dict[str, str]:
+def env_file(path: Path, content: bytes, environ: Mapping[str, str]) -> dict[str, str]:
     """The values of a `.env` file, expanded. An empty one counts as unset."""
-    # It may be a virtual environment, or a link to secrets that this machine does not have.
-    if (os.path.lexists(path) and not path.is_file()) or not (content := read(path)):
-        return {}
-    return {name: value for name, value in _values(path, content, environ.get).items() if value}
+    return {name: value for name, value in _values(path, content, environ.get).items() if value} if content else {}
 
 
 def committed_in(path: Path, tree: Tree) -> dict[str, str]:

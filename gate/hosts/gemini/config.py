@@ -77,7 +77,7 @@ class GeminiConfig(TableConfig):
 
     def _load_env_file(self, path: Path) -> None:
         tree = self.setting.tree
-        values, committed = env_file(path, tree.read, self.setting.environ), committed_in(path, tree)
+        values, committed = env_file(path, tree.read(path) or b"", self.setting.environ), committed_in(path, tree)
         self.provided |= environment.loaded(values, path, self._settings)
         self.variables = self.variables._replace(committed=committed, from_files=values)
         reference = Portable if committed else Personal

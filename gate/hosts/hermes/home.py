@@ -113,7 +113,7 @@ class Home:
         return (tree.is_file(self.env_path) and tree.read(self.env_path)) or b""
 
     def _values(self, content: bytes) -> dict[str, str]:
-        return env_file(self.env_path, lambda _: content, self.setting.environ)
+        return env_file(self.env_path, content, self.setting.environ)
 
     @cached_property
     def _all_values(self) -> dict[str, str]:

@@ -13,6 +13,7 @@ from gate.model.finding import Finding, Stop, cannot
 from gate.model.launch import Spec
 from gate.model.server import Server
 from gate.secrets.credentials import shown_key
+from gate.system.files import absolute
 
 
 class UnfilteredConfig(TableConfig):
@@ -36,22 +37,25 @@ class UnfilteredConfig(TableConfig):
         try:
             return self._with_env_file(spec, place)
         except Stop:  # its message has the path, and so whatever the path's variables hold
-            remedy = "check that it is a text file of `NAME=value` lines, and no link to nothing"
+            remedy = "check that it is a text file of `NAME=value` lines"
             raise cannot(f"the `envFile` of {code(shown_key(name))} cannot be read", remedy, place) from None
 
     def _with_env_file(self, spec: Spec, place: Place) -> Spec:
         """The keys of a tracked file are as much a part of the launch as those of `env` are."""
         written, tree = place.data, self.setting.tree
         path = self.workspace / self.variables.expand(written)
-        on_any_machine = self.workspace / self.variables._replace(environ={}, stand_ins={}).expand(written)
-        if committed := committed_in(on_any_machine, tree):
+        on_any_machine = absolute(self.workspace / self.variables._replace(environ={}, stand_ins={}).expand(written))
+        committed = committed_in(on_any_machine, tree)
+        if tree.is_file(on_any_machine) and tree.is_tracked(on_any_machine):
             self.side_files = [*self.side_files, on_any_machine]
+        # It may be a link to secrets that this machine does not have.
+        content = tree.read(path) if tree.is_file(path) else None
         env: dict[str, str] = {}
-        for key, value in env_file(path, tree.read, self.setting.environ).items():
+        for key, value in env_file(path, content or b"", self.setting.environ).items():
             variable = f"{digest(written)[7:11]}.{key}"
             self.from_files[variable] = self.provided[variable] = value
             env[key] = Personal(f"${{{variable}}}")
-        absent = "" if tree.is_file(path) else written
+        absent = written if content is None else ""
         return spec._replace(env={**env, **committed, **spec.env}, choices={"envFile": written}, absent_file=absent)
 
 
