@@ -160,8 +160,12 @@ class TableConfig(Config):
         for power in powers_in(Document(self.document.path, "", keys).at(), others, self.scales):
             yield power._replace(place=declaration.at(*power.place.route))
 
+    def declaration_of(self, server: Server) -> Declaration:
+        """A host may add a server that has none, such as one that cannot be seen."""
+        return self.declarations.get(server.name) or Declaration(server.name, (server.place,))
+
     def command_places(self, server: Server) -> list[Place]:
-        entry = self.declarations[server.name]
+        entry = self.declaration_of(server)
         return [entry.at("command"), *(entry.at("args", index) for index in range(len(server.spec.args)))]
 
     def validate(self) -> Iterator[Finding]:
@@ -202,7 +206,7 @@ class TableConfig(Config):
     def resolve(self, server: Server, inventory: Inventory) -> list[Outcome]:
         denied = {entry.text: entry for entry in server.exclude}
         allowed = {entry.text for entry in server.include or ()}
-        allowlist = self.declarations[server.name].at(self.allowlist_key) if self.allowlist_key else None
+        allowlist = self.declaration_of(server).at(self.allowlist_key) if self.allowlist_key else None
         not_allowed = Reason(Step.FILTER, f"it is not in {code(self.allowlist_key)}", allowlist)
         outcomes = []
         for tool in inventory.tools:
@@ -230,7 +234,7 @@ class TableConfig(Config):
         if self.allowlist_key is None:
             return self.filter_advice if drop else ""
         # An earlier layer's list would count again if this one were removed.
-        unmasks = any(layer.at(self.denylist_key).data for layer in self.declarations[server.name].layers[:-1])
+        unmasks = any(layer.at(self.denylist_key).data for layer in self.declaration_of(server).layers[:-1])
         values = {self.allowlist_key: [one.original for one in keep], self.denylist_key: [] if unmasks else None}
         return Edit(server.place, values, self.file_syntax)
 

@@ -133,6 +133,9 @@ def test_a_plugin_is_locked_by_name(repo):
     config = load(repo, CONFIG)
     assert [bool(server.opaque) for server in config.servers] == [True]
     assert powers_of(config) == {"plugin": "a@market"}
+    assert "are not seen" in repo.text("lock").stdout
+    repo.edit(CONFIG, "false", "true")
+    assert [one["server"] for one in repo.run("check").of("new-power")] == ["plugin:b@market"]
 
 
 def test_what_reaches_the_model(repo):

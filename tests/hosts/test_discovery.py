@@ -25,7 +25,7 @@ def tree_of(request, repo):
             (repo / name).symlink_to(target)
         if request.param == "folder":
             return WorkTree(repo / root)
-        commit = git.Commit(repo.path, repo.path, repo.commit())
+        commit = git.Commit(repo.path, repo.path, repo.commit(), "HEAD")
         if request.param == "work tree":
             return WorkTree(repo / root)
         repo.git("rm", "-r", "--quiet", ".")

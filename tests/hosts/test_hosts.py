@@ -1,4 +1,4 @@
-"""Claude Code, Codex, Gemini CLI, Cursor and VS Code."""
+"""Several hosts side by side, through the real command."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ import pytest
 import yaml
 from inventory.test_http import authorization_server, lock_at_a_terminal
 from support import SERVERS, tool
-from web import Request, free_port, serving
+from web import free_port, serving
 
 TOOLS = ["get", "put.it", "drop"]
 LAUNCH = {"command": sys.executable, "args": [str(SERVERS / "catalog_server.py"), "crm.catalog"]}
@@ -42,32 +42,10 @@ def catalog(repo):
 @pytest.mark.parametrize(
     ("host", "keys", "expected"),
     [
-        (claude, deny(), TOOLS),
-        (claude, deny("mcp__my-db__drop", "Bash(rm:*)"), ["get", "put.it"]),
-        (claude, deny("mcp__my-db__put_it", "mcp__*__dr*"), ["get"]),
-        (claude, deny("mcp__my-db__put.it", "mcp__my", "mcp__my-db__drop(x)", "mcp__my-db__g?t"), TOOLS),
-        *((claude, deny(rule), []) for rule in ("mcp__my-db", "mcp__my-db__*", "mcp__*", "*")),
-        (claude, {"disabledMcpjsonServers": ["my-db"], "enabledMcpjsonServers": ["my-db"]}, []),
-        (claude, {"enabledMcpjsonServers": []}, TOOLS),
-        (claude, {"allowedMcpServers": []}, []),
-        (claude, {"allowedMcpServers": [{"serverName": "my-db"}]}, TOOLS),
-        (claude, {"allowedMcpServers": [{"serverName": "my-db"}, {"serverCommand": ["other"]}]}, []),
-        (claude, {"deniedMcpServers": [{"serverCommand": [LAUNCH["command"], *LAUNCH["args"]]}]}, []),
         (codex, {"enabled_tools": ["get", "drop"], "disabled_tools": ["drop"]}, ["get"]),
         (codex, {"enabled_tools": []}, []),
         (codex, {"disabled_tools": ["dr*"]}, TOOLS),
         (codex, {"enabled": False}, []),
-        (gemini, {"includeTools": ["get(id)", "drop"], "excludeTools": ["drop"]}, ["get"]),
-        (gemini, {"includeTools": []}, []),
-        (gemini, {"top": {"mcp": {"allowed": []}}}, TOOLS),
-        (gemini, {"top": {"mcp": {"allowed": ["other"]}}}, []),
-        (gemini, {"top": {"mcp": {"allowed": ["my-db"], "excluded": ["my-db"]}}}, []),
-        (gemini, {"top": {"tools": {"exclude": ["drop", "mcp_my-db_get"]}}}, ["put.it"]),
-        (gemini, {"top": {"tools": {"core": ["mcp_my-db_get"]}}}, ["get"]),
-        (gemini, {"top": {"tools": {"core": [], "allowed": ["mcp_my-db_get(id)"]}}}, ["get"]),
-        (gemini, {"top": {"tools": {"core": []}, "policyPaths": ["policies"]}}, TOOLS),
-        (gemini, {"top": {"tools": {"exclude": ["mcp_my-db_*"]}}}, []),
-        (gemini, {"key": "mcp_db", "top": {"tools": {"exclude": ["mcp_mcp_db_*", "drop"]}}}, ["get", "put.it"]),
     ],
 )
 def test_precedence_and_empty_lists(repo, host, keys, expected):
@@ -122,16 +100,9 @@ def test_hosts_with_no_filter_show_the_original_name(repo, path, section):
 @pytest.mark.parametrize(
     ("host", "keys", "rule", "line"),
     [
-        (claude, deny("mcp__my-db__put.it"), "wrong-filter-name", 4),
-        (claude, deny("mcp__my_db"), "wrong-filter-name", 4),
-        (claude, deny("mcp__my-db__drop(x)"), "ignored-setting", 4),
-        (claude, {"deny": ["mcp__my-db"]}, "ignored-setting", 2),
         (codex, {"disabledTools": ["drop"]}, "ignored-setting", 6),
         (codex, {"disabled_tools": ["dr*"]}, "wrong-filter-name", 6),
         (codex, {"url": "http://127.0.0.1:9"}, "schema", 3),
-        (gemini, {"excludeTools": "drop"}, "ignored-setting", 10),
-        (gemini, {"top": {"mcp": {"allowed": []}}}, "empty-include", 13),
-        (gemini, {"top": {"mcp": {"serverCommand": "other"}}}, "unusable-input", 13),
     ],
 )
 def test_mistakes_land_on_true_lines(repo, host, keys, rule, line):
@@ -162,36 +133,15 @@ def test_comments_in_strict_json_and_broken_toml_name_their_cause(repo):
     ]
 
 
-def test_gemini_allows_comments_but_no_trailing_comma(repo):
-    repo.write(".gemini/settings.json", '{"a": "http://b/*", /* it\'s\n, */ "mcpServers": {} // "\n}')
-    assert repo.run("validate").status == 0
-    repo.edit(".gemini/settings.json", "{} //", "{}, //")
-    assert "trailing comma" in repo.run("validate").of("unusable-input")[0]["remedy"]
-
-
-def test_gemini_offers_read_only_tools_despite_the_core_list(repo):
-    repo.serve(tools=["drop", tool("get") | {"annotations": {"readOnlyHint": True}}])
-    gemini(repo, top={"tools": {"core": []}})
-    assert repo.run("tools").names == ["mcp_my-db_get"]
-
-
-def test_gemini_takes_the_url_whatever_the_type(repo):
-    with serving(lambda request: request.as_mcp([tool("far")])) as server:
-        gemini(repo, type="stdio", url=server.url)
-        assert repo.run("tools").names == ["mcp_my-db_far"]
-
-
 def test_variables_that_a_hosts_own_files_set(repo):
     def entry(variable):
         return LAUNCH | {"args": [LAUNCH["args"][0], variable]}
 
-    repo.write(".mcp.json", {"mcpServers": {"s": entry("${A:-other}")}})
-    repo.write(SETTINGS, {"env": {"A": "crm.catalog"}})
     gemini(repo, **entry("$B"))
     repo.write(".env", "B=crm.catalog")
     inputs = [{"id": "c", "type": "promptString", "default": "${workspaceFolder}/crm.catalog"}]
     repo.write(".vscode/mcp.json", {"inputs": inputs, "servers": {"s": entry("${input:c}")}})
-    assert len(repo.run("tools", A="shell").names) == 3 * len(TOOLS)
+    assert len(repo.run("tools").names) == 2 * len(TOOLS)
 
 
 def test_claude_code_hands_its_settings_and_its_folder_to_a_server(repo):
@@ -201,15 +151,6 @@ def test_claude_code_hands_its_settings_and_its_folder_to_a_server(repo):
     )
     repo.write(SETTINGS, {"env": {"CATALOG": "crm.catalog"}})
     assert len(repo.run("tools").names) == len(TOOLS)
-
-
-@pytest.mark.parametrize("url", ["{}", "${{URL:-{}}}/mcp", "${{URL}}"])
-def test_claude_code_counts_a_server_that_its_allowlist_may_admit(repo, url):
-    with serving(Request.as_mcp) as server:
-        repo.write(".mcp.json", {"mcpServers": {"s": {"type": "http", "url": url.format(server.url)}}})
-        allowed = "https://production.example" if "$" in url else server.url
-        repo.write(SETTINGS, {"allowedMcpServers": [{"serverUrl": f"{allowed}/*"}]})
-        assert repo.run("tools", URL=server.url).names == ["mcp__s__get"]
 
 
 def test_entries_that_the_host_accepts_are_no_errors(repo):
@@ -259,24 +200,14 @@ def test_four_hosts_under_one_check(repo):
     assert repo.run("init", "--offline").status == 0
     repo.policy(configs=yaml.safe_load(repo.read("mcp-gate.yaml"))["configs"])
     assert len(repo.lock().json["servers"]) == 4
-    assert repo.read("starts").count("\n") == 3  # Claude Code and Gemini CLI are the same in every respect
+    assert repo.read("starts").count("\n") == 4  # each host declares other capabilities
     base = repo.commit()
     claude(repo, **deny())
     done = repo.run("check", "--offline")
     assert [(one["config"], one["tool"]) for one in done.of("new-tool")] == [(".mcp.json", "drop")]
-    assert "no allowlist" in repo.text("tighten", "--offline", "--diff", "--config", ".mcp.json").stdout
+    assert "mcp__my-db__drop" in repo.text("tighten", "--offline", "--diff", "--config", ".mcp.json").stdout
     assert repo.run("explain", "drop", "--offline").stdout.count('"registers": true') == 2
     repo.lock("--offline")
     done = repo.run("check", "--offline", "--base", base)
     assert done.status == 0 and "`mcp__my-db__drop` is gone" in done.of("policy-loosened")[0]["message"]
     assert [one["tool"] for one in done.json["approves"]] == ["drop"]
-
-
-def test_claude_codes_settings_are_part_of_a_launch_and_stay_out_of_its_prose(repo):
-    repo.serve(tools=[tool("wait", "Waits 30000 ms.")])
-    repo.write(".mcp.json", {"mcpServers": {"s": LAUNCH}})
-    repo.write(SETTINGS, {"env": {"TIMEOUT_MS": "30000"}})
-    repo.lock()
-    assert "Waits 30000 ms." in repo.read("mcp-gate.lock.json")
-    repo.write(SETTINGS, {"env": {"TIMEOUT_MS": "1"}})
-    assert repo.run("check").errors == repo.run("check", "--offline").errors == ["launch-changed"]

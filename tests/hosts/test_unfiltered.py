@@ -49,11 +49,14 @@ def test_the_environment_stays_out_of_a_tracked_env_files_launch(repo):
     assert here.variables.expand(here.servers[0].spec.env["B"]) == "a-here"
 
 
-def test_an_untracked_env_file_reaches_the_server_and_is_secret(repo):
+def test_an_untracked_env_file_reaches_the_server_and_stays_out_of_its_launch(repo):
+    repo.commit()
+    without = launch_of(cursor(repo, envFile="vars"))
     repo.write("vars", f"MINE={SECRET}")
     config = cursor(repo, envFile="vars")
     assert config.variables.expand(config.servers[0].spec.env["MINE"]) == SECRET
     assert SECRET in config.variables.from_files.values()
+    assert launch_of(config) == without
 
 
 def test_an_inputs_default_and_options_are_locked(repo):

@@ -104,7 +104,7 @@ class CodexConfig(TableConfig):
         return (power(key, place, self.scales) for key, place in places.items() if place.data is not None)
 
     def runs_unprompted(self, server: Server, outcome: Outcome) -> bool:
-        entry = self.declarations[server.name]
+        entry = self.declaration_of(server)
         return approval.is_skipped(self._top.keys, entry.keys, outcome.original, self.hints(outcome))
 
     def passes_on(self, server: Server, kind: Kind) -> bool:
@@ -151,7 +151,7 @@ class CodexConfig(TableConfig):
         return "mcp__" + _safe(name).removeprefix("mcp__")
 
     def registered_name(self, server: Server, tool: str, hashed: bool = False) -> str:
-        namespace = self._namespaces[server.name]
+        namespace = self._namespaces.get(server.name) or self._plain_namespace(server.name)
         name = f"{namespace}__{_safe(tool) if tool else ''}"
         if not hashed and len(name) <= _LONGEST_NAME:
             return name
