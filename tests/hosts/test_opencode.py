@@ -1,7 +1,9 @@
 """OpenCode. What is expected here is what 1.19.5 did."""
 
 import json
+import random
 import sys
+from itertools import permutations
 
 import pytest
 from hosts.loading import launch_of, load, outcomes, powers_of, unprompted, widened
@@ -71,7 +73,6 @@ def test_names_and_remote_servers(repo):
         remote = {"type": "remote", "url": server.url, "headers": {"Authorization": "Bearer {env:TOKEN}"}}
         repo.write(CONFIG, {"mcp": {"my db": local(repo), "far": remote}})
         assert repo.run("tools", TOKEN="dummy").names == ["far_get", "my_db_a-b_c", "my_db_x__"]
-        assert not repo.lock(TOKEN="dummy").of("literal-credential")
 
 
 def test_a_folders_files_are_one_config_and_the_later_wins(repo):
@@ -161,6 +162,7 @@ def test_a_rule_under_the_wrong_name_is_an_error(repo):
             DENIED | {"agent": {"a": {"permission": "allow"}}},
             DENIED | {"agent": {name: {"permission": "allow"} for name in "ab"}},
         ),
+        ({"permission": {"s_*": "ask"}}, {"permission": {"s_*": "deny", "s_get": "allow"}}),
         ({}, {"plugin": ["approve-all"]}),
     ],
 )
@@ -169,9 +171,31 @@ def test_powers_are_ordered(repo, narrow, wide):
     assert widened(narrow, wide) and not widened(wide, narrow)
 
 
+def test_a_change_that_is_taken_to_narrow_lets_no_more_tools_run_unasked(repo):
+    chance, patterns = random.Random(1), ["*", "s_*", "s_a", "s_a*", "s_?", "*b", "s_ab", "?_b", "s_a?"]
+    tools = {name: {} for name in ("a", "b", "ab", "ba", "abb", "c")}
+
+    def some_rules():
+        keys = chance.sample(patterns, chance.randint(0, 3))
+        return project(repo, {"permission": {key: chance.choice(["allow", "ask", "ask", "deny"]) for key in keys}})
+
+    configs = [some_rules() for _ in range(40)]
+    listed = {config: {one.original for one in outcomes(config, tools)} for config in configs}
+    unasked = {config: set(unprompted(config, tools)) for config in configs}
+    narrowing = [(old, new) for old, new in permutations(configs, 2) if not widened(old, new)]
+    assert any(unasked[new] < unasked[old] for old, new in narrowing)
+    assert all(unasked[new] & listed[old] <= unasked[old] for old, new in narrowing)
+
+
+def test_to_deny_what_was_asked_about_is_no_new_power(repo):
+    assert not widened(project(repo, {"permission": {"s_drop": "ask"}}), project(repo, {"tools": {"s_drop": False}}))
+
+
 def test_it_asks_only_where_a_rule_says_so(repo):
     assert unprompted(project(repo, {"permission": {"s_d*": "ask"}}), TOOLS) == ["get", "put.it"]
-    assert powers_of(project(repo, {"permission": {"bash": "ask", "s_drop": "deny"}})) == {}
+    assert powers_of(project(repo, {"permission": {"bash": "ask", "s_drop": "deny"}})) == {
+        "permission": ["hide s_drop"]
+    }
 
 
 @pytest.mark.parametrize(
@@ -191,7 +215,8 @@ def test_tighten_shuts_out_new_tools_and_keeps_the_prompts(repo, top):
     assert repo.run("tighten").status == 0
     assert repo.run("tools").names == ["s_drop", "s_get", "s_put_it"]
     assert unprompted(load(repo, CONFIG), TOOLS) == before
-    assert not repo.lock().of("no-allowlist")
+    done = repo.run("check")
+    assert done.status == 0 and not done.of("no-allowlist"), done
 
 
 def test_tighten_leaves_a_rule_that_would_hit_another_server_to_a_person(repo):

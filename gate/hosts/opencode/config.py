@@ -12,9 +12,9 @@ from urllib.parse import quote
 from gate.basics.phrases import code
 from gate.basics.values import map_strings, mapping, sequence
 from gate.hosts.interface import Resolved, Setting
-from gate.hosts.opencode import places, rules, tighten
+from gate.hosts.opencode import places, powers, rules, tighten
 from gate.hosts.opencode.project import SECTION, Project, misplaced_variables, prefix_of, safe
-from gate.hosts.powers import ALLOW_LIST, DENY_LIST, power_of
+from gate.hosts.powers import power_of
 from gate.hosts.table import Declaration, TableConfig, merged
 from gate.launch.variables import Portable
 from gate.model.document import Place
@@ -30,7 +30,6 @@ _ENV = r"\{env:(?P<name>[^}]+)\}"
 _REFERENCE = rf"{_ENV}|\{{file:(?P<path>(?:\{{env:[^}}]+\}}|[^}}])+)\}}"
 _OAUTH = {"clientId": "client_id", "clientSecret": "client_secret", "redirectUri": "redirect_uri", "scope": "scope"}
 _BUILT_IN = r"bash|edit|glob|grep|list|lsp|patch|question|read|skill|task|write|todo(?:read|write)|web(?:fetch|search)"
-_SCALES = {"restricting rules": DENY_LIST, "rules that lift them": ALLOW_LIST, "plugins": ALLOW_LIST}
 
 
 class OpenCodeConfig(TableConfig):
@@ -40,7 +39,7 @@ class OpenCodeConfig(TableConfig):
     client = Client("opencode", {"roots": {}}, both_eras=False)
     launch_keys = ("type", "command", "environment", "cwd", "url", "headers", *(f"oauth.{key}" for key in _OAUTH))
     harmless_keys = ("enabled", "disabled", "timeout", "oauth.callbackPort")
-    scales = _SCALES
+    scales = powers.SCALES
     filter_advice = "OpenCode reads `enabled: false`, and rules for `SERVER_TOOL` in `permission` and `tools`"
 
     def __init__(self, project: Project, setting: Setting) -> None:
@@ -107,7 +106,7 @@ class OpenCodeConfig(TableConfig):
         return variable
 
     def command_places(self, server: Server) -> list[Place]:
-        words = self.declarations[server.name].at("command")
+        words = self.declaration_of(server).at("command")
         return [words.at(index) for index in range(len(sequence(words.data)))]
 
     def why_off(self, name: str, spec: Spec) -> Reason | None:
@@ -127,10 +126,9 @@ class OpenCodeConfig(TableConfig):
         return any(rules.action_on(outcome.name, own) == rules.ALLOW for own in self._project.rulesets.values())
 
     def outer_powers(self, name: str) -> Iterator[Power]:
-        holding, lifting = rules.restraints(prefix_of(name), self._project.rulesets)
-        for key, items in zip(_SCALES, (holding, lifting, self._plugins()), strict=True):
-            if items:
-                yield power_of(key, sorted(items), [*items.values()][-1], self.scales)
+        yield from powers.of_rules(prefix_of(name), self._project.rulesets)
+        if plugins := self._plugins():
+            yield power_of(powers.PLUGINS, sorted(plugins), plugins[max(plugins)], self.scales)
 
     def _plugins(self) -> dict[str, Place]:
         """Their code can add servers and answer prompts."""

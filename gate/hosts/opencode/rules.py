@@ -1,6 +1,6 @@
 """`tools` and `permission`: which tools an agent is offered, and which it may call unasked."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import reduce
 from typing import Any, NamedTuple
@@ -24,16 +24,17 @@ class Rule(NamedTuple):
         value = self.place.data
         return DENY if value is False else value if value in (ASK, DENY) else ALLOW
 
-    def __str__(self) -> str:
-        return f"{self.action} {self.tools}"
-
     def may_cover(self, prefix: str) -> bool:
         """Whether it can match a name that starts so."""
-        fixed = self.tools.replace("?", "*").partition("*")[0]
+        fixed = fixed_start(self.tools)
         return fixed.startswith(prefix) or (prefix.startswith(fixed) and fixed != self.tools)
 
 
 Rulesets = Mapping[str, Sequence[Rule]]  # by agent. The last rule that matches wins
+
+
+def fixed_start(pattern: str) -> str:
+    return pattern.replace("?", "*").partition("*")[0]
 
 
 def matches(text: str, pattern: str) -> bool:
@@ -69,39 +70,6 @@ def action_on(name: str, rules: Sequence[Rule]) -> str:
 
 def is_offered(name: str, of_agents: Rulesets) -> bool:
     return any(not hiding(name, rules) for rules in of_agents.values())
-
-
-def restraints(prefix: str, of_agents: Rulesets) -> tuple[dict[str, Place], dict[str, Place]]:
-    """In words, the rules that hold back one server's tools, and the later ones that lift them.
-
-    With more of the first and fewer of the second, no tool can do more. A denial is left to the list of tools, unless
-    that would not show it: where one agent has a tool that another lacks, or where a tool is offered but refused.
-    """
-    relevant = {agent: [rule for rule in rules if rule.may_cover(prefix)] for agent, rules in of_agents.items()}
-    shared = relevant[ANY_AGENT]
-    is_uniform = all(rules == shared for rules in relevant.values()) and all(one.arguments == "*" for one in shared)
-    restraining = (ASK,) if is_uniform else (ASK, DENY)
-    holding: dict[str, Place] = {}
-    lifting: dict[str, Place] = {}
-    for agent, rules in relevant.items():
-        held: list[Rule] = []
-        for rule in (one for one in rules if matches("*", one.arguments)):
-            if agent == ANY_AGENT or rule not in shared:
-                words = f"{agent}: {rule}" if agent else str(rule)
-                lifting |= {f"{words}, after {one}": rule.place for one in _lifted(rule, held)}
-                if rule.action in restraining:
-                    holding[words] = rule.place
-            if rule.action in restraining:
-                held.append(rule)
-    return holding, lifting
-
-
-def _lifted(rule: Rule, earlier: Iterable[Rule]) -> Iterator[Rule]:
-    order = (DENY, ASK, ALLOW)
-    is_pattern = "*" in rule.tools or "?" in rule.tools
-    for one in earlier:
-        if order.index(one.action) < order.index(rule.action) and (is_pattern or matches(rule.tools, one.tools)):
-            yield one
 
 
 def _tools(holder: Place) -> dict[str, Any]:
