@@ -12,6 +12,7 @@ from gate.model.document import Document, Place
 from gate.model.edit import Edit
 from gate.model.finding import Finding
 from gate.model.item import Inventory, Kind
+from gate.model.readback import Readback, Remark
 from gate.model.server import Outcome, Reason, Server
 from gate.system.tree import Tree
 
@@ -92,31 +93,21 @@ class Config(ABC):
         """The edit after which `keep` registers and `drop` does not, or in words what a person has to do."""
 
 
-class Experiment(NamedTuple):
-    """One loading of a config in the real host."""
-
-    stand_ins: Mapping[str, Mapping[str, Any] | None]  # for each server to start; the others stay off
-    platforms: Sequence[str] = ()
-    calls: Mapping[str, Any] = EMPTY  # registered name: arguments
-    only_wrappers: Sequence[str] | None = None  # if given, every tool is filtered out and just these families are on
-
-
-class Readback(NamedTuple):
-    """What the real host did."""
-
-    toolsets: Mapping[str, str]  # by registered name
-    platforms: Mapping[str, Sequence[str]]  # by registered name
-    toolset_names: Sequence[str]
-    unconnected: Mapping[str, str]  # server: why
-    calls: Mapping[str, str | None]  # registered name: the error, if any
+StandIns = Mapping[str, Mapping[str, Any] | None]  # each server to start, with the policy's stand-in if it has one
 
 
 class Installation(Protocol):
-    """A real host on this machine."""
+    """A real host on this machine. It is given configs that were read by the rules of its release."""
 
     release: str
+    own_steps: Sequence[str]  # the titles of the steps of `verify` that only this host has
 
-    def read_back(self, config: Config, experiment: Experiment) -> Readback: ...
+    def read_back(self, config: Config, started: StandIns, calls: Mapping[str, Any]) -> Readback:
+        """Loads the config with no other server on. `calls` has arguments by registered name."""
+
+    def take_own_steps(
+        self, config: Config, started: StandIns, inventories: Mapping[str, Inventory]
+    ) -> Iterator[Remark]: ...
 
 
 class Host(NamedTuple):

@@ -116,14 +116,13 @@ def test_tighten_closes_platforms_and_leaves_their_own_tools(repo, release, seed
     servers = {key: repo.serve(key, ["get"]) | {"tools": {"include": ["get"]}} for key in ("docs", "pay", "My-API.v2")}
     sections = random_surroundings(repo, dice, servers) | {"toolsets": dice.choice([["hermes-cli"], ["kanban"]])}
     allowed = {key: dice.sample([*PLATFORMS, "cron:nightly", "webhook:push"], 3) for key in dice.sample([*servers], 2)}
-    repo.config(servers, release, {"servers": {key: {"platforms": own} for key, own in allowed.items()}}, **sections)
+    policy = {"servers": {key: {"platforms": own} for key, own in allowed.items()}}
+    repo.config(servers, release, policy | {"rules": {"ignored-setting": "off"}}, **sections)
     config = read_config(repo, release)
     platforms = [platform for platform in config.platforms if ":" not in platform]
     before = ask_hermes(repo, platforms)
-    from gate.documents.edit import edited
-
-    for path, text in edited(config.closing_platforms(allowed)).items():
-        path.write_text(text)
+    done = repo.run("tighten")
+    assert done.status == 0, done
     after = ask_hermes(repo, platforms)["platforms"]
     for platform, names in before["platforms"].items():
         family = platform.partition(":")[0]
@@ -236,3 +235,61 @@ def test_verify_holds_real_platforms_to_the_policy(repo, release):
     repo.lock()
     repo.policy(release, servers={"crm": {"platforms": ["cli"]}})
     assert "outside its `platforms`" in verify(repo).of("release-check")[0]["message"]
+
+
+def test_verify_reads_back_jobs_routes_and_plugins(repo, release):
+    write_jobs(repo, plain=None, nightly=["web"], closed=["no_mcp"], own=["crm"])
+    write_plugin(repo, "kit", {"notes": ["jot"]})
+    closed = {"cron": ["no_mcp"], "webhook": ["no_mcp"]}
+    sections = {"platform_toolsets": closed, "platforms": routes(push=["web"]), "plugins": {"enabled": ["kit", "far"]}}
+    repo.config(release=release, **sections)
+    repo.lock()
+    before = sorted(repo.path.rglob("*"))
+    done = verify(repo)
+    assert done.status == 0, done
+    tasks = [[name for name in one["platforms"] if name.startswith(tuple(closed))] for one in done.json["toolsets"]]
+    if release.startswith(("0.18.", "0.19.")):
+        assert tasks == [["cron:nightly", "cron:own"]]
+    else:
+        assert sorted(tasks) == [["cron:nightly", "cron:own", "webhook:push"], ["cron:nightly", "webhook:push"]]
+    assert sorted(repo.path.rglob("*")) == before
+    write_jobs(repo, nightly=["web"], own=["crm"], added=["web"])
+    assert "`cron:added`, unlike in the lockfile" in verify(repo).of("release-check")[0]["message"]
+
+
+def test_verify_starts_no_server_that_only_the_installed_release_has(repo, release):
+    if release.startswith(("0.18.", "0.19.")):
+        pytest.skip("in this release a plugin adds no server")
+    write_plugin(repo, "kit", {"notes": ["jot"]})
+    repo.write("plugins/kit/start", f"#!/bin/sh\ntouch '{repo.path}/started'\n")
+    repo.config(release="0.19.0", plugins={"enabled": ["kit"]})
+    repo.lock()
+    assert "`notes`: the installed release would start it" in verify(repo).stdout
+    assert not (repo / "started").exists()
+
+
+def launcher(repo, script):
+    """A `node` on PATH. Newer releases would download their own."""
+    repo.write("bin/node", f'#!/bin/sh\n{script}\nexec "{sys.executable}" "$@"\n')
+    (repo / "bin/node").chmod(0o755)
+    repo.env["PATH"] = f"{repo / 'bin'}:{repo.env['PATH']}"
+    return repo.serve() | {"command": "node"}
+
+
+def test_verify_uses_the_launcher_that_a_check_uses(repo, release):
+    repo.config({"crm": launcher(repo, "")}, release)
+    repo.lock()
+    assert verify(repo).status == 0
+
+
+@pytest.mark.parametrize("fault", ["exec sleep 600", 'echo "no route, with $TOKEN" >&2; exit 1'])
+def test_verify_says_why_hermes_did_not_connect(repo, release, fault):
+    entry = launcher(repo, f"if [ -e listed ]; then {fault}; fi; touch listed")
+    repo.env["TOKEN"] = "Zq8xKv41Lm93Tt7w"
+    repo.config({"crm": entry | {"connect_timeout": 8, "env": {"TOKEN": "${TOKEN}"}}}, release)
+    repo.lock()
+    (repo / "listed").unlink()
+    done = verify(repo)
+    (finding,) = done.of("release-check")
+    assert "the host did not connect to it: `" in finding["message"]
+    assert ("no route" in done.output, repo.env["TOKEN"] in done.output) == ("no route" in fault, False), done

@@ -41,24 +41,25 @@ def toolset_lists(home: Home, load: Loader, rules: Behaviours) -> Iterator[Tools
         place = section.at(platform)
         entries = _entries(place, load, from_text=Behaviour.LIST_AS_TEXT in rules)
         yield ToolsetList(shown_key(platform), Owner.PLATFORM, place, entries)
-    yield from filter(None, (job_list(job, rules) for job in home.jobs))
+    yield from _job_lists(home, rules)
     if not home.release.surely_lacks(Behaviour.ROUTE_TOOLSETS):
-        yield from filter(None, (route_list(home, route, load) for route in home.routes))
+        yield from route_lists(home, load)
 
 
-def job_list(job: Task, rules: Behaviours) -> ToolsetList | None:
-    written = job.toolsets.data
-    if written is None or not (written or Behaviour.EMPTY_JOB_LIST in rules):
-        return None
-    entries = _entries(job.toolsets, _as_written, from_text=False) or ()
-    return ToolsetList(f"cron:{_shown(job)}", Owner.JOB, job.toolsets, entries)
+def _job_lists(home: Home, rules: Behaviours) -> Iterator[ToolsetList]:
+    for job in home.jobs:
+        written = job.toolsets.data
+        if written or (written is not None and Behaviour.EMPTY_JOB_LIST in rules):
+            entries = _entries(job.toolsets, _as_written, from_text=False) or ()
+            yield ToolsetList(f"cron:{_shown(job)}", Owner.JOB, job.toolsets, entries)
 
 
-def route_list(home: Home, route: Task, load: Loader) -> ToolsetList | None:
-    in_config = route.toolsets.document is home.document
-    entries = _entries(route.toolsets, load if in_config else _as_written, from_text=False) or ()
-    trimmed = tuple(entry._replace(text=entry.text.strip()) for entry in entries if entry.text.strip())
-    return ToolsetList(f"webhook:{_shown(route)}", Owner.ROUTE, route.toolsets, trimmed) if trimmed else None
+def route_lists(home: Home, load: Loader) -> Iterator[ToolsetList]:
+    for route in home.routes:
+        in_config = route.toolsets.document is home.document
+        entries = _entries(route.toolsets, load if in_config else _as_written, from_text=False) or ()
+        if trimmed := tuple(entry._replace(text=entry.text.strip()) for entry in entries if entry.text.strip()):
+            yield ToolsetList(f"webhook:{_shown(route)}", Owner.ROUTE, route.toolsets, trimmed)
 
 
 def disabled_toolsets(place: Place, load: Loader, rules: Behaviours) -> tuple[Entry, ...]:

@@ -37,7 +37,7 @@ def _limit(default: int) -> Scale:
         new, old = (default if value is None else value for value in (new, old))
         return type(new) in (int, float) and type(old) in (int, float) and new <= old
 
-    return Scale(at_most, lambda value: False)
+    return Scale(at_most, lambda value: isinstance(value, int))
 
 
 def _no_other_model(new: Any, old: Any) -> bool:

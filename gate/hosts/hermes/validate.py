@@ -35,8 +35,8 @@ def validate(reading: Reading, release: Release) -> Iterator[Finding]:
     yield from _misplaced_sections(document.at())
     yield from _misplaced_filters(document.at())
     yield from _platform_lists(reading, release)
-    yield from _job_lists(reading, release)
-    yield from _route_lists(reading, release)
+    yield from _task_lists(reading)
+    yield from _unread_routes(reading, release)
     yield from reading.plugins.problems
     if reading.home.hides_first_variable(reading.rules):
         message = f"{release.title} loses the first line of {code(files.shown(reading.home.env_path))} behind its BOM"
@@ -99,30 +99,27 @@ def _for_unknown_platform(key: str) -> str | None:
     return f"write {code(meant)}"
 
 
-def _job_lists(reading: Reading, release: Release) -> Iterator[Finding]:
-    for job in reading.home.jobs:
-        written = job.toolsets.data
+def _task_lists(reading: Reading) -> Iterator[Finding]:
+    """A job's or a route's list that is none, or that is empty where that means no list."""
+    tasks = [*(("cron", job) for job in reading.home.jobs), *(("webhook", route) for route in reading.home.routes)]
+    for platform, task in tasks:
+        written = task.toolsets.data
+        reads_empty = platform == "cron" and Behaviour.EMPTY_JOB_LIST in reading.rules
         if written and not isinstance(written, list):
-            yield ignored(job.toolsets.value, "needs a list here", 'write a JSON list: `["name"]`')
-        elif written == [] and Behaviour.EMPTY_JOB_LIST not in reading.rules and _running_on(reading, "cron"):
-            what = "an empty list, so the job gets the servers of `cron`"
-            yield unread_by_release(release, Behaviour.EMPTY_JOB_LIST, job.toolsets, what)
+            yield ignored(task.toolsets.value, "needs a list here, so this restricts nothing", 'write `["name"]`')
+        elif written == [] and not reads_empty and _running_on(reading, platform):
+            message = f"an empty list counts as none, so this gets the servers of {code(platform)}"
+            yield Finding("ineffective-platform-list", message, "put `no_mcp` on it", task.toolsets)
 
 
-def _route_lists(reading: Reading, release: Release) -> Iterator[Finding]:
-    for route in reading.home.routes:
-        if route.toolsets.data is None:
-            continue
-        inherited = _running_on(reading, "webhook")
-        listed = lists.route_list(reading.home, route, reading.value)
-        if listed is None and inherited:
-            what = "needs a list with a name on it here, so the route gets the servers of `webhook`"
-            yield ignored(route.toolsets.value, what, "list the servers that it should get, or `no_mcp`")
-        elif listed and Behaviour.ROUTE_TOOLSETS not in reading.rules:
-            meant = reading.platforms.reached_by(listed)
-            if unmeant := [name for name in inherited if name not in meant]:
-                what = f"a route's `toolsets`, so the route also gets {names(unmeant)}"
-                yield unread_by_release(release, Behaviour.ROUTE_TOOLSETS, route.toolsets, what)
+def _unread_routes(reading: Reading, release: Release) -> Iterator[Finding]:
+    if Behaviour.ROUTE_TOOLSETS in reading.rules:
+        return
+    for listed in lists.route_lists(reading.home, reading.value):
+        meant = reading.platforms.reached_by(listed)
+        if unmeant := [name for name in _running_on(reading, "webhook") if name not in meant]:
+            what = f"a route's `toolsets`, so the route also gets {names(unmeant)}"
+            yield unread_by_release(release, Behaviour.ROUTE_TOOLSETS, listed.place, what)
 
 
 def _running_on(reading: Reading, platform: str) -> list[str]:

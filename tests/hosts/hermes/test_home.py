@@ -45,17 +45,19 @@ def test_a_side_file_that_does_not_parse_stops_the_check(repo):
     assert done.status == 2 and "cron/jobs.json" in done.output, done
 
 
-@pytest.mark.parametrize(("release", "errors"), [("0.19.0", ["ignored-setting"]), ("0.22.2", [])])
-@pytest.mark.parametrize(("job", "route"), [([], None), (None, ["no_mcp"])])
-def test_a_list_that_an_old_release_passes_over(repo, release, errors, job, route):
+@pytest.mark.parametrize(
+    ("job", "route", "rule"), [([], None, "ineffective-platform-list"), (None, ["no_mcp"], "ignored-setting")]
+)
+def test_a_list_that_an_old_release_passes_over(repo, job, route, rule):
     write_jobs(repo, nightly=job)
-    repo.config(release=release, platforms=routes(push=route))
-    assert repo.run("validate").errors == errors
+    repo.config(platforms=routes(push=route))
+    assert repo.run("validate", "--hermes", "0.19.0").of(rule)
+    assert not repo.run("validate", "--hermes", "0.22.2").of(rule)
 
 
 def test_a_list_in_the_wrong_shape_or_place_restricts_nothing(repo):
     write_jobs(repo, nightly="no_mcp")
-    repo.config(platform_toolsets={"cron:nightly": ["no_mcp"]}, platforms=routes(push=[]))
+    repo.config(platform_toolsets={"cron:nightly": ["no_mcp"]}, platforms=routes(push="no_mcp"))
     assert len(repo.run("validate").of("ignored-setting")) == 3
 
 
@@ -96,9 +98,8 @@ def test_a_plugins_server_that_hermes_leaves_out_restricts_no_list(repo, entry):
     repo.config(plugins={"enabled": ["kit"]}, platform_toolsets={"slack": ["notes"]})
     write_plugin(repo, "kit", {})
     repo.write("plugins/kit/mcp.json", {"$schema": f"{SCHEMAS}/mcp.schema.json", "mcpServers": {"notes": entry}})
-    done = repo.run("tools")
-    assert done.errors == ["schema"]
-    assert "slack" in done.json["tools"][0]["platforms"]
+    assert repo.run("validate").errors == ["schema"]
+    assert "slack" in repo.run("tools").json["tools"][0]["platforms"]
 
 
 def test_a_plugin_from_elsewhere_is_a_power_unless_it_is_known_to_have_no_server(repo):
