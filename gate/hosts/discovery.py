@@ -42,7 +42,7 @@ def host_of(path: Path, tree: Tree) -> Host:
 
 def default_configs(tree: Tree) -> list[Path]:
     """What is gated with no policy and no flags."""
-    own = [path for host in HOSTS for path in host.configs(tree) if not re.search(_SAMPLES, _name(path, tree))]
+    own = [path for host in HOSTS for path in host.configs(tree) if not _is_sample(_name(path, tree), host)]
     with_servers = _with_servers(tree, [_name(path, tree) for path in own])
     if with_servers:
         return [path for path in own if path in with_servers]
@@ -71,6 +71,12 @@ def _meant(aliases: list[Path], real: Path, tree: Tree) -> list[Path]:
         return aliases
     own = {path for host in HOSTS for path in host.configs(tree)}
     return [path for path in aliases if path in own or _claimant(path)] or [real if real in aliases else aliases[0]]
+
+
+def _is_sample(name: str, host: Host) -> bool:
+    """Inside a host's own folder, `test` is only the name of a profile or an agent."""
+    own_folders = "|".join(re.escape(place.partition("/")[0]) for place in host.usual_places)
+    return bool(re.search(_SAMPLES, re.split(rf"(?<![^/])(?:\.|(?:{own_folders})/)", name)[0]))
 
 
 def _name(path: Path, tree: Tree) -> str:

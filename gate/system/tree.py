@@ -63,10 +63,15 @@ class Tree(ABC):
         """What a folder that is not below the root holds."""
 
     def matching(self, *patterns: str) -> list[str]:
-        """The names that match one of the `globs`, through linked folders too. Installed packages are left out."""
+        """The names that match one of the `globs`, through linked folders too.
+
+        A pattern that starts with `**/` does not look into installed packages.
+        """
         endings = tuple(re.split(r"[*/]", pattern)[-1] for pattern in patterns)
         likely = (name for name in (*self.names, *self._linked_names) if name.endswith(endings))
-        return [name for name in filter(globs(*patterns).fullmatch, likely) if _NOT_OURS.isdisjoint(name.split("/"))]
+        found = filter(globs(*patterns).fullmatch, likely)
+        anchored = globs(*(pattern for pattern in patterns if not pattern.startswith("**/")))
+        return [name for name in found if _NOT_OURS.isdisjoint(name.split("/")) or anchored.fullmatch(name)]
 
     def folders_above(self, folder: Path) -> list[Path]:
         """From the top of the repository down to the folder's parent."""

@@ -90,6 +90,7 @@ def test_linked_folders_are_followed_and_each_config_is_told_once(tree_of):
 
 def test_only_a_hosts_own_places_are_gated_by_default(tree_of):
     own = {".mcp.json": JSON, "app/.codex/config.toml": TOML}
+    own |= {f".hermes/profiles/{name}/config.yaml": YAML for name in ("test", "vendor")}
     others = {"config.yaml": "model: x", "deploy/a.yaml": YAML, "examples/a/.codex/config.toml": TOML}
     assert defaults(tree_of(own | others)) == sorted(own)
 

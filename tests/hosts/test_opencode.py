@@ -63,7 +63,7 @@ def test_the_last_rule_wins_for_each_agent(repo, top, expected):
 
 
 def test_an_agents_file_opens_a_tool_even_with_a_loose_description(repo):
-    repo.write(".opencode/agents/deep/a.md", "---\ndescription: use it: often\ntools:\n  s_drop: true\n---\nText.")
+    repo.write(".opencode/agents/vendor/a.md", "---\ndescription: use it: often\ntools:\n  s_drop: true\n---\nText.")
     assert offered(project(repo, DENIED)) == ["drop"]
 
 

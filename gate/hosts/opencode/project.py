@@ -10,7 +10,9 @@ from gate.basics.phrases import code
 from gate.basics.values import mapping
 from gate.documents import front_matter
 from gate.hosts import shapes
+from gate.hosts.naming import with_underscores
 from gate.hosts.opencode import places, rules
+from gate.hosts.side_files import text_of
 from gate.hosts.table import json_or_blank
 from gate.model.document import COMMENT, Document, Place
 from gate.model.finding import Stop, cannot
@@ -36,7 +38,7 @@ class Project:
     def _read(self, path: Path) -> Document:
         if path == self.document.path:
             return self.document
-        return _parse(path, files.decode(path, self._tree.read(path) or b""))
+        return _parse(path, text_of(path, self._tree))
 
     def is_own(self, document: Document) -> bool:
         return places.folder_of(document.path) == self.folder
@@ -91,8 +93,7 @@ class Project:
 
 
 def safe(name: str) -> str:
-    """A character outside the basic plane is two in JavaScript."""
-    return re.sub(r"[^A-Za-z0-9_-]", lambda odd: "__" if ord(odd[0]) > 0xFFFF else "_", name)
+    return with_underscores(r"[^A-Za-z0-9_-]", name)
 
 
 def prefix_of(server: str) -> str:
