@@ -66,7 +66,9 @@ def _with(stop: Stop, result: Result) -> Result:
 def _render(result: Result, options: Options) -> str:
     if options.format == "text":
         return text.render(result, terminal.painter(sys.stdout), options.verbose)
-    return {"json": json_report.render, "markdown": markdown.render, "sarif": sarif.render}[options.format](result)
+    if options.format == "markdown":
+        return markdown.render(result, verbose=options.verbose)
+    return {"json": json_report.render, "sarif": sarif.render}[options.format](result)
 
 
 def _write_files(result: Result, options: Options) -> Path | None:

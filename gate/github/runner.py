@@ -8,7 +8,8 @@ from gate.basics.limits import MIB
 from gate.basics.phrases import one_line, shorten
 from gate.model.finding import Finding, cannot
 from gate.model.result import Result
-from gate.report import common, markdown, safe
+from gate.report import markdown, safe, summary
+from gate.report.location import locate
 from gate.system import files
 from gate.system.files import absolute
 
@@ -32,7 +33,7 @@ def annotations(result: Result) -> Iterator[str]:
         for finding in shown:
             yield command(level, _text(finding), {**_place(finding), "title": f"mcp-gate: {finding.rule}"})
         if rest := found[len(shown) :]:
-            message = f"{', '.join(common.tally(rest, 'finding'))} more: see the job summary"
+            message = f"{', '.join(summary.tally(rest, 'finding'))} more: see the job summary"
             yield command(level, message, {**_place(rest[0]), "title": "mcp-gate"})
 
 
@@ -43,7 +44,7 @@ def _text(finding: Finding) -> str:
 
 
 def _place(finding: Finding) -> dict[str, object]:
-    where = common.locate(finding, in_repository=True)
+    where = locate(finding, in_repository=True)
     return {"file": where.file, "line": where.line, "col": where.column} if where else {}
 
 

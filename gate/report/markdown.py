@@ -1,202 +1,183 @@
 """The report for a pull request or a job summary."""
 
-import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
-from gate.basics.phrases import count, names, one_line, shorten
-from gate.model.finding import ABSENT, Change, Finding
-from gate.model.result import Result, Section
-from gate.report import common
-from gate.report.common import TOOL_RULES
+from gate.basics.phrases import count, names, shorten
+from gate.model.finding import Change, Finding
+from gate.model.result import Result, Section, Verdict
+from gate.report import changes, summary
+from gate.report.detail import ALL, VERBOSE, Detail
+from gate.report.location import locate
+from gate.report.outline import Group, Outline, Part, about, by_reason, outline, reach, remedies, subject
 from gate.report.safe import prose, span, verbatim
+from gate.report.word_diff import Mark
 from gate.risk import DANGEROUS
 
-_MARKS = {"pass": "✅", "fail": "❌", "error": "🛑"}
+_MARKS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.ERROR: "🛑"}
+_RUNS = {Mark.KEPT: "{}", Mark.REMOVED: "<del>{}</del>", Mark.ADDED: "<ins>{}</ins>"}
+_SHOWS_ALL = "(`--verbose` shows all)"
+_ROW_BYTES = 20  # the least that a finding takes
+
+_ROOMY = Detail(tools=50, findings=50, description=240, text=1000)
+_TIGHT = Detail(tools=5, findings=3, changes=2, description=0, text=100)
 
 
-class _Detail(NamedTuple):
-    rows: int  # of new and forbidden tools
-    description: int  # characters
-    others: int  # findings of any other one kind
-    namesakes: Collection[str] = ()  # servers that only their config tells apart
-
-
-_DETAILS = (_Detail(sys.maxsize, 240, 50), _Detail(sys.maxsize, 80, 15), _Detail(sys.maxsize, 0, 5))
-_FEW_PLATFORMS = 3
-_ROW_BYTES = 40  # the least that a row of tools takes
-
-
-def render(result: Result, limit: int = sys.maxsize) -> str:
+def render(result: Result, limit: int = ALL, verbose: bool = False) -> str:
     """Within `limit` bytes. Detail goes first, and the names of new tools last."""
-    rows = len(result.findings) + len(result.approvals)
-    namesakes = common.namesakes(result)
-    shrinking = (_Detail(limit // _ROW_BYTES >> step, 0, 3) for step in range(1, 20))
-    for detail in (
-        *(one for one in _DETAILS if rows * (_ROW_BYTES + one.description // 4) < limit or rows < 500),
-        *shrinking,
-    ):
-        text = "\n\n".join(_blocks(result, detail._replace(namesakes=namesakes))) + "\n"
+    for detail in [VERBOSE] if verbose else _shrinking(len(result.findings) + len(result.approvals), limit):
+        text = "\n\n".join(_blocks(result, detail)) + "\n"
         if len(text.encode()) <= limit:
             return text
-    return next(_blocks(result, _DETAILS[-1])) + "\n"
+    return _heading(result, outline(result, _TIGHT)) + "\n"
 
 
-def _blocks(result: Result, detail: _Detail) -> Iterator[str]:
-    verdict, grounds = common.headline(result)
-    judged = f"{_MARKS[result.verdict]} mcp-gate {result.command} {verdict}: {grounds}"
-    yield f"## {judged if common.judges(result) else 'mcp-gate ' + result.command}"
-    if loosened := [finding for finding in result.findings if finding.rule == "policy-loosened"]:
+def _shrinking(findings: int, limit: int) -> Iterator[Detail]:
+    room = limit // _ROW_BYTES
+    if findings < room:
+        yield from (_ROOMY, Detail(), _TIGHT)
+    while room := room * 2 // 3:
+        yield _TIGHT._replace(essentials=room)
+
+
+def _heading(result: Result, report: Outline) -> str:
+    if report.headline:
+        return f"## {_MARKS[result.verdict]} {': '.join(report.headline)}"
+    return f"## mcp-gate {result.command}"
+
+
+def _blocks(result: Result, detail: Detail) -> Iterator[str]:
+    report = outline(result, detail)
+    yield _heading(result, report)
+    if report.not_caused:
+        yield f"> {prose(report.not_caused)}"
+    if loosened := report.of(Part.LOOSENED):
         yield "### ⚠️ This change loosens the policy"
-        yield _list([finding._replace(remedy="") for finding in loosened], max(detail.rows, 20))
+        yield _list(loosened, detail, with_remedies=False)
     for section in result.sections:
         yield from _section(section, detail)
-    errors = [finding for finding in result.findings if finding.severity == "error"]
-    yield from _findings(errors, detail, "###", "Errors")
-    if result.approvals:
-        yield f"### The lockfile's change approves {', '.join(common.tally(result.approvals, 'change'))}"
-        yield from _findings(result.approvals, detail, "####", "Servers")
-    if advice := [one for one in result.findings if one.severity != "error" and one.rule != "policy-loosened"]:
-        yield from _findings([one for one in advice if one.rule in TOOL_RULES], detail, "###", "")
-        if rest := [one for one in advice if one.rule not in TOOL_RULES]:
-            lists = "\n".join(_list(group, detail.others) for group in common.grouped(rest, by_server=False))
-            yield _details(f"Advice: {count(len(rest), 'finding')}", lists, result.strict)
-    yield from map(prose, common.notes(result, max(detail.others * 10, 30)))
+    yield from _groups(report.of(Part.ERRORS), "### Errors", "###", detail)
+    if approved := report.of(Part.APPROVED):
+        what = summary.tally((finding for group in approved for finding in group.findings), "change")
+        yield f"### The lockfile's change approves {', '.join(what)}"
+        yield from _groups(approved, "#### Servers", "####", detail)
+    yield from _groups(report.of(Part.RECORDED), "", "### Held back:", detail)
+    yield from _groups(report.of(Part.WARNINGS), "### Warnings", "###", detail)
+    if advice := report.of(Part.ADVICE):
+        title = f"Advice: {count(sum(len(group.findings) for group in advice), 'finding')}"
+        yield _details(title, f"\n\n{_list(advice, detail)}\n\n", is_open=result.strict)
+    if report.notes:
+        yield "<br>".join(map(prose, report.notes))
     if result.next_command:
-        when = " once that is put right" * result.retries
-        yield f"**Next**, on your machine{when}:\n\n{_fenced(shorten(result.next_command, 2000), 'sh')}"
+        when = " once that is put right" if result.retries else ""
+        yield f"**Next**, on your machine{when}:\n{_fenced(shorten(result.next_command, 2000), 'sh')}"
 
 
-def _findings(findings: Sequence[Finding], detail: _Detail, heading: str, other_title: str) -> Iterator[str]:
-    groups = list(common.grouped(findings, by_server=False))
-    tools = [group for group in groups if group[0].rule in TOOL_RULES]
-    for group in (group for group in tools if group[0].rule in ("forbidden-tool", "new-tool")):
-        yield f"{heading} {count(len(group), TOOL_RULES[group[0].rule][0])}"
-        yield _tool_table(group, detail.rows, detail)
-    if others := [group for group in groups if group[0].rule not in TOOL_RULES]:
-        yield f"{heading} {other_title}"
-        yield "\n".join(
-            _list(group, detail.others * (4 if group[0].rule in common.NEVER_FOLDED else 1)) for group in others
-        )
-    for group in tools:
-        title = count(len(group), TOOL_RULES[group[0].rule][0])
-        if group[0].rule == "changed-tool":
-            serious = sum(one.changes[0].kind in ("parameter", "hint") for one in group)
-            yield _details(title + f", {serious:,} in parameters or hints" * bool(serious), _diffs(group, detail))
-        elif group[0].rule not in ("forbidden-tool", "new-tool"):
-            yield _details(title, _tool_table(group, detail.others * 4, detail))
+def _groups(groups: Sequence[Group], list_heading: str, tools_heading: str, detail: Detail) -> Iterator[str]:
+    """New and forbidden tools come first, and other changes to tools last."""
+    of_tools = [group for group in groups if group.title]
+    leading = [group for group in of_tools if group.rule in ("forbidden-tool", "new-tool")]
+    for group in leading:
+        yield from _tools(group, tools_heading, detail)
+    if others := [group for group in groups if not group.title]:
+        yield list_heading
+        yield _list(others, detail)
+    for group in of_tools:
+        if group.rule not in ("forbidden-tool", "new-tool"):
+            yield from _tools(group, tools_heading, detail)
 
 
-def _tool_table(group: Sequence[Finding], most: int, detail: _Detail) -> str:
-    description = detail.description
-    registers = group[0].rule in ("new-tool", "forbidden-tool")
-    platforms = registers and any(one.subject and one.subject.platforms for one in group)
-    why = group[0].rule in ("forbidden-tool", "removed-tool") and bool(description)
-    columns = [
-        "Class",
-        "Tool",
-        "Server",
-        *["Description"] * bool(description),
-        *["Platforms"] * platforms,
-        *["Why"] * why,
-    ]
+def _tools(group: Group, heading: str, detail: Detail) -> Iterator[str]:
+    yield f"{heading} {prose(group.title)}"
+    layouts = {"changed-tool": _changed_tools, "removed-tool": _removed_tools}
+    yield from layouts.get(group.rule, _listed_tools)(group, detail)
+    asides = [*reach(group, detail), *(("fix", remedy) for remedy in remedies(group, detail))]
+    if asides:
+        yield "<br>".join(f"**{label.capitalize()}:** {prose(text)}" for label, text in asides)
+
+
+def _listed_tools(group: Group, detail: Detail) -> Iterator[str]:
     rows = []
-    for finding in group[:most]:
-        assert finding.subject
-        _, original, risk, text, on = finding.subject[:5]
-        row = [
-            f"**{risk}**" if risk in DANGEROUS else risk,
-            span(shorten(original, 200)),
-            prose(common.server_of(finding, detail.namesakes)),
-        ]
-        row += [prose(one_line(text, description))] if description else []
-        row += [_platforms(on)] if platforms else []
-        rows.append(row + ([prose(finding.why)] if why else []))
-    legend = "\n".join(_platform_legend(group[:most])) if platforms and description else ""
-    table = _table(columns, rows) + _more(len(group) - most, "\n\n")
-    return f"{table}\n\n{_details('Their platforms', legend)}" if legend else table
+    for finding in group.shown:
+        tool = subject(finding)
+        risk = f"**{tool.risk}**" if tool.risk in DANGEROUS else tool.risk
+        rows.append([risk, span(shorten(tool.original, 200)), prose(about(finding, detail))])
+    yield _table(["Class", "Tool", "Description"], rows)
+    yield from _more(len(group.folded))
 
 
-@cache
-def _platforms(platforms: tuple[str, ...]) -> str:
-    if len(platforms) > _FEW_PLATFORMS:
-        return f"{span(shorten(platforms[0], 200))}&nbsp;+{len(platforms) - 1}"
-    return prose(names(platforms)) or "none"
+def _removed_tools(group: Group, detail: Detail) -> Iterator[str]:
+    reasons = by_reason(group.shown).items()
+    yield "\n".join("- " + prose(f"{names((one.original for one in tools), ALL)}: {why}") for why, tools in reasons)
+    yield from _more(len(group.folded))
 
 
-def _platform_legend(group: Sequence[Finding]) -> Iterator[str]:
-    """What the table's cells abbreviate."""
-    servers: dict[tuple[str, ...], dict[str | None, None]] = {}
-    for finding in group:
-        if finding.subject and len(finding.subject.platforms) > _FEW_PLATFORMS:
-            servers.setdefault(finding.subject.platforms, {})[finding.server] = None
-    for platforms, own in servers.items():
-        yield "- " + prose(f"{names(own, 20)}: {names(platforms, 40)}")
+def _changed_tools(group: Group, detail: Detail) -> Iterator[str]:
+    """What the text report folds away is here a click away, as far as there is room."""
+    rows, table = changes.rows(group.findings, detail), []
+    for index, row in enumerate(rows):
+        cell = _changes(row.shown, detail)
+        if row.folded and index < detail.tools:
+            cell += _details(count(len(row.folded), "more change" if cell else "change"), _changes(row.folded, detail))
+        if cell:
+            table.append([prose(row.title(len(group.findings), detail)), cell])
+    yield _table(["Tool", "Change"], table)
+    if rest := changes.left_out(rows[detail.tools :], detail):
+        yield prose(f"{rest} {_SHOWS_ALL}")
 
 
-def _diffs(group: Sequence[Finding], detail: _Detail) -> str:
-    lines = []
-    for finding in group[: detail.others]:
-        lines.append(
-            f"- {span(shorten(str(finding.tool), 200))} of {prose(common.server_of(finding, detail.namesakes))}"
-        )
-        shown = finding.changes[: detail.others // 4 + 1]
-        lines += (f"  - {_change(change, 100 + detail.description * 4)}" for change in shown)
-        if rest := finding.changes[len(shown) :]:
-            lines.append(f"  - and {count(len(rest), 'more field')}")
-    return "\n".join(lines) + _more(len(group) - detail.others, "\n- ")
+def _changes(found: Iterable[Change], detail: Detail) -> str:
+    return "<br>".join(
+        " ".join(_RUNS[mark].format(prose(text)) for text, mark in changes.in_words(change, detail.text))
+        for change in found
+    )
 
 
-def _change(change: Change, most: int) -> str:
-    """Only prose is struck out and underlined: JSON would be hard to read that way."""
-    runs = list(common.word_diff(change, most))
-    short = change.field.removeprefix("inputSchema.properties.")
-    field = "parameter " * (short != change.field) + span(shorten(short, 200))
-    if change.kind == "wording" and (isinstance(change.before, str) or isinstance(change.after, str)):
-        tags = {"-": "<del>{}</del>", "+": "<ins>{}</ins>", "": "{}"}
-        return f"{field}: {' '.join(tags[mark].format(prose(words)) for mark, words in runs)}"
-    before, after = (span(" ".join(words for mark, words in runs if mark != other)) for other in "+-")
-    if change.after is ABSENT:
-        return f"removed {field}" + f": {before}" * (not isinstance(change.before, dict))
-    return f"**new** {field}: {after}" if change.before is ABSENT else f"{field}: {before} → {after}"
+def _list(groups: Iterable[Group], detail: Detail, with_remedies: bool = True) -> str:
+    lines: list[str] = []
+    for group in groups:
+        for finding in group.shown:
+            lines += _item(finding if with_remedies else finding._replace(remedy=""), detail)
+        lines += (f"- {line}" for line in _more(len(group.folded)))
+    return "\n".join(lines)
 
 
-def _list(group: Sequence[Finding], most: int) -> str:
-    lines = []
-    for finding in group[:most]:
-        where = common.locate(finding, in_repository=True)
-        place = f" ({span(f'{where.file}:{where.line}')})" if where else ""
-        remedy = f"<br>{prose('Fix: ' + finding.remedy)}" if finding.remedy else ""
-        lines.append(f"- **{finding.rule}**{place}: {prose(finding.message)}{remedy}")
-        if finding.log:
-            lines += (f"  {line}" for line in _fenced("\n".join(finding.log), "text").split("\n"))
-    return "\n".join(lines) + _more(len(group) - most, "\n- ")
+def _item(finding: Finding, detail: Detail) -> Iterator[str]:
+    where = locate(finding, in_repository=True)
+    place = f" ({span(f'{where.file}:{where.line}')})" if where else ""
+    parts = [
+        f"- **{finding.rule}**{place}: {prose(finding.message)}",
+        _changes(finding.changes[: detail.tools], detail),
+        *_more(len(finding.changes) - detail.tools),
+        f"**Fix:** {prose(finding.remedy)}" if finding.remedy else "",
+    ]
+    yield "<br>".join(filter(None, parts))
+    if finding.log:
+        yield from (f"  {line}" for line in _fenced("\n".join(finding.log), "text").split("\n"))
 
 
-def _section(section: Section, detail: _Detail) -> Iterator[str]:
+def _section(section: Section, detail: Detail) -> Iterator[str]:
     if section.title:
         yield f"### {prose(section.title)}"
     yield from map(prose, section.lines)
     if section.rows:
-        rows = ([prose(cell) for cell in row] for row in section.rows[: detail.rows])
-        yield _table([prose(column) for column in section.columns], rows) + _more(
-            len(section.rows) - detail.rows, "\n\n"
-        )
+        rows = ([prose(cell) for cell in row] for row in section.rows[: detail.essentials])
+        yield _table([prose(column) for column in section.columns], rows)
+        yield from _more(len(section.rows) - detail.essentials)
     if section.verbatim:
         yield _fenced(section.verbatim, "diff") if section.title else section.verbatim
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, [":--"] * len(columns), *rows))
 
 
-def _more(number: int, lead: str) -> str:
-    return f"{lead}and {number:,} more, which `--verbose` or `--format json` shows" if number > 0 else ""
+def _more(number: int) -> Iterator[str]:
+    if number > 0:
+        yield f"and {number:,} more {_SHOWS_ALL}"
 
 
-def _details(summary: str, body: str, is_open: bool = False) -> str:
-    return f"<details{' open' * is_open}><summary>{summary}</summary>\n\n{body}\n\n</details>"
+def _details(title: str, body: str, is_open: bool = False) -> str:
+    return f"<details{' open' if is_open else ''}><summary>{title}</summary>{body}</details>"
 
 
 def _fenced(text: str, language: str) -> str:

@@ -4,7 +4,9 @@ import re
 
 from gate.basics.phrases import UNPRINTABLE
 
-_PLAIN_WORD = r"""[("']?[^\W_]+(?:['/-][^\W_]+)*[)"']?[.,;:!?…]?|[-–—+…]"""  # noqa: RUF001
+_WORD = r"[^\W_]+(?:['’/-][^\W_]+)*|[+-]?\d+(?:[.,]\d+)*|e\.g|i\.e"  # noqa: RUF001
+_PLAIN_WORD = rf"""[("']?(?:{_WORD})[)"']{{0,2}}[.,;:!?…]{{0,2}}|[-–—+…→]"""  # noqa: RUF001
+_NAME = r"""([("']{0,2})`([^`]{1,1000})`((?:'s)?[)"'.,;:?…]{0,3})"""  # in backticks, with the punctuation around it
 _REFERENCE = r"(?i)\W*(?:gh-\d+|[0-9a-f]{7,40})\W*"  # GitHub links these too
 
 
@@ -32,14 +34,12 @@ def span(text: str) -> str:
 
 def prose(text: str) -> str:
     """Markdown in which each name in backticks, and each word that is not plain, is a code span."""
-    parts = []
-    for piece in re.findall(r"[(]?`[^`]{1,400}`[).,;:]{0,2}(?![^ ])|[^ ]+", text):
-        if piece.isalpha() and len(piece) < 7 and piece.isascii():
-            parts.append(piece)
-        elif quoted := re.fullmatch(r"([(]?)`([^`]+)`([).,;:]*)", piece):
-            parts.append(quoted[1] + span(quoted[2]) + quoted[3])
-        elif re.fullmatch(_PLAIN_WORD, piece) and not re.fullmatch(_REFERENCE, piece):
-            parts.append(visible(piece))
-        else:
-            parts.append(span(piece))
-    return " ".join(parts)
+    return " ".join(map(_as_prose, re.finditer(rf"{_NAME}(?![^ ])|[^ ]+", text)))
+
+
+def _as_prose(piece: re.Match[str]) -> str:
+    word, (opening, name, closing) = piece[0], piece.groups()
+    if name:
+        return opening + span(name) + closing
+    is_plain = re.fullmatch(_PLAIN_WORD, word) and not re.fullmatch(_REFERENCE, word)
+    return visible(word) if is_plain else span(word)

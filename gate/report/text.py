@@ -1,161 +1,195 @@
 """The report for a terminal or a log. Every line starts with words of ours, so none can be a workflow command."""
 
-import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from gate.basics.phrases import count, names, one_line
 from gate.documents.excerpt import excerpt
-from gate.model.catalog import rules
-from gate.model.finding import Finding
-from gate.model.result import Result, Section
-from gate.report import common
-from gate.report.common import TOOL_RULES
+from gate.model.catalog import Stage, rules
+from gate.model.finding import Change, Finding, Severity, Subject
+from gate.model.result import Result, Section, Verdict
+from gate.report import changes, terminal
+from gate.report.detail import VERBOSE, Detail
+from gate.report.location import Location, locate
+from gate.report.outline import Group, Outline, Part, about, by_reason, outline, reach, remedies, subject
 from gate.report.safe import verbatim, visible
-from gate.report.terminal import Paint, plain
+from gate.report.terminal import Paint
+from gate.report.word_diff import Mark
 from gate.risk import DANGEROUS
 
-_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan", "approved": "bold green"}
-_VERDICTS = {"pass": "bold green", "fail": "bold red", "error": "bold magenta"}
-_FOLD = 5
+_STYLES: dict[str, str] = {
+    Severity.ERROR: "bold red",
+    Severity.WARNING: "bold yellow",
+    Severity.INFO: "bold cyan",
+    Part.APPROVED: "bold green",
+    Part.RECORDED: "bold cyan",
+}
+_VERDICTS = {Verdict.PASS: "bold green", Verdict.FAIL: "bold red", Verdict.ERROR: "bold magenta"}
+_SIGNS = {"forbidden-tool": "!", "new-tool": "+", "changed-tool": "~", "removed-tool": "-", "filtered-tool": "?"}
+_RUNS = {Mark.KEPT: ("none", "{}"), Mark.REMOVED: ("red", "[-{}-]"), Mark.ADDED: ("green", "{{+{}+}}")}
+_SHOWS_ALL = "(--verbose shows all)"
+_WIDEST_NAME = 56
+_WIDEST_CELL = 72
 
 
-def render(result: Result, paint: Paint = plain, verbose: bool = False) -> str:
-    return _Report(paint, sys.maxsize if verbose else _FOLD, common.namesakes(result)).render(result)
+class _Unbroken(str):
+    """A line that wrapping would spoil: one to copy, or one that another points into."""
 
 
-class _Report:
-    def __init__(self, paint: Paint, fold: int, namesakes: Collection[str]) -> None:
-        self.paint, self.fold, self.namesakes = paint, fold, namesakes
+def render(result: Result, paint: Paint = terminal.plain, verbose: bool = False) -> str:
+    detail, width = VERBOSE if verbose else Detail(), terminal.width()
+    blocks = _Layout(paint, detail).blocks(result, outline(result, detail))
+    return "\n\n".join(filter(None, ("\n".join(_wrapped(block, width)) for block in blocks))) + "\n"
 
-    def render(self, result: Result) -> str:
-        groups = list(common.grouped(result.findings, by_server=True))
-        loosened = [group for group in groups if group[0].rule == "policy-loosened"]
-        errors = [group for group in groups if group[0].severity == "error"]
-        advice = [group for group in groups if group[0].severity != "error" and group[0].rule != "policy-loosened"]
-        approved = list(common.grouped((one._replace(severity="approved") for one in result.approvals), by_server=True))
-        blocks = [list(self.section(section)) for section in result.sections]
-        blocks += [list(self.group(group)) for group in (*loosened, *errors, *approved, *filter(_in_full, advice))]
-        blocks.append([line for group in advice if not _in_full(group) for line in self.group(group)])
-        ending = [visible(note) for note in common.notes(result, sys.maxsize)]
-        if common.judges(result):
-            verdict, grounds = common.headline(result)
-            ending.append(f"{self.paint(_VERDICTS[result.verdict], f'mcp-gate {result.command} {verdict}')}: {grounds}")
+
+def _wrapped(lines: Iterable[str], width: int | None) -> Iterator[str]:
+    for line in lines:
+        yield from terminal.wrap(line, None if isinstance(line, _Unbroken) else width)
+
+
+class _Layout:
+    def __init__(self, paint: Paint, detail: Detail) -> None:
+        self.paint, self.detail = paint, detail
+        self.quoted: set[Location] = set()  # the lines of source that have been shown
+
+    def blocks(self, result: Result, report: Outline) -> Iterator[Iterable[str]]:
+        brief_advice = [group for group in report.of(Part.ADVICE) if not _has_source(group)]
+        yield from map(self.section, result.sections)
+        for group in report.groups:
+            if group.title:
+                yield self.tools(group)
+            elif group.part is not Part.ADVICE or _has_source(group):
+                yield self.findings(group)
+        yield (line for group in brief_advice for line in self.findings(group))
+        yield self.ending(result, report)
+
+    def ending(self, result: Result, report: Outline) -> Iterator[str]:
+        yield from map(visible, filter(None, (*report.notes, report.not_caused)))
+        if report.headline:
+            verdict, grounds = report.headline
+            yield f"{self.paint(_VERDICTS[result.verdict], verdict)}: {grounds}"
         if result.next_command:
-            ending.append(
-                f"Next{', once that is put right' * result.retries}: {self.paint('bold', visible(result.next_command))}"
-            )
-        return "\n\n".join("\n".join(block) for block in (*blocks, ending) if block) + "\n"
+            when = ", once that is put right" if result.retries else ""
+            yield _Unbroken(f"Next{when}: {self.paint('bold', visible(result.next_command))}")
 
-    def group(self, group: list[Finding]) -> Iterator[str]:
-        first = group[0]
-        shown = group if first.rule in common.NEVER_FOLDED else group[: self.fold]
-        if first.rule in TOOL_RULES:
-            yield from self.tools(group)
-            return
-        shown = group if first.severity == "approved" else shown
-        for index, finding in enumerate(shown):
-            if _in_full(group):
-                yield from [""] * bool(index)
-                yield from self.in_full(finding, finding.message, ())
-            else:
-                where = common.locate(finding)
-                remedy = self.paint("dim", f" ({visible(finding.remedy)})") if finding.remedy else ""
-                yield (
-                    f"{self.label(finding)}: {visible(f'{where}: ' if where else '')}{visible(finding.message)}{remedy}"
-                )
-        if rest := group[len(shown) :]:
-            servers = dict.fromkeys(finding.server for finding in rest if finding.server)
-            yield visible(
-                f"  ... and {len(rest):,} more like this{f', in {names(servers)}' if servers else ''} "
-                "(--verbose shows all)"
-            )
+    def findings(self, group: Group) -> Iterator[str]:
+        for index, finding in enumerate(group.shown):
+            if not _has_source(group):
+                yield from self.in_brief(group, finding)
+                continue
+            if index:
+                yield ""
+            helps = [finding.remedy] if finding.remedy else []
+            yield from self.in_full(group, finding, finding.message, self.own_changes(finding), helps)
+        if group.folded:
+            servers = names(dict.fromkeys(finding.server for finding in group.folded if finding.server))
+            where = f", in {servers}" if servers else ""
+            yield visible(f"  ... and {len(group.folded):,} more like this{where} {_SHOWS_ALL}")
 
-    def label(self, finding: Finding) -> str:
-        # A tool that is filtered out goes into the lockfile too, but nothing approves it.
-        word = "recorded" if (finding.severity, finding.rule) == ("approved", "filtered-tool") else finding.severity
-        return self.paint(_STYLES[finding.severity], f"{word}[{finding.rule}]")
+    def in_brief(self, group: Group, finding: Finding) -> Iterator[str]:
+        where = locate(finding)
+        remedy = self.paint("dim", f" ({visible(finding.remedy)})") if finding.remedy else ""
+        yield f"{self.label(group)}: {visible(f'{where}: {finding.message}' if where else finding.message)}{remedy}"
+        yield from (f"   {line}" for line in self.own_changes(finding))
 
-    def in_full(self, finding: Finding, message: str, body: Sequence[str]) -> Iterator[str]:
-        yield f"{self.label(finding)}: {self.paint('bold', visible(message))}"
-        where = common.locate(finding) if finding.severity != "approved" else None
+    def in_full(
+        self, group: Group, finding: Finding, message: str, body: Iterable[str], helps: Iterable[str]
+    ) -> Iterator[str]:
+        yield f"{self.label(group)}: {self.paint('bold', visible(message))}"
+        where = None if group.part in (Part.APPROVED, Part.RECORDED) else locate(finding)
         margin = " " * len(str(where.line if where else 1))
         bar = self.paint("blue", f" {margin} |")
-        if where and finding.place:
+        if where:
             yield f" {margin}{self.paint('blue', '-->')} {visible(str(where))}"
-            if source := excerpt(finding.place):
-                before, marked, after = map(visible, source)
-                yield f" {self.paint('blue', f'{where.line} |')} {visible(before + marked + after)}"
-                yield f"{bar} {' ' * len(before)}{self.paint(_STYLES[finding.severity], '^' * max(len(marked), 1))}"
+        if where and where not in self.quoted and finding.place and (source := excerpt(finding.place)):
+            self.quoted.add(where)
+            before, marked, after = map(visible, source)
+            carets = self.paint(_STYLES[_standing(group)], "^" * max(len(marked), 1))
+            yield _Unbroken(f" {self.paint('blue', f'{where.line} |')} {visible(before + marked + after)}")
+            yield _Unbroken(f"{bar} {' ' * len(before)}{carets}")
         yield from (f" {margin} {line}" for line in body)
         yield from (f"{bar} stderr: {visible(line)}" for line in finding.log)
-        if finding.remedy:
-            yield f" {margin} {self.paint('blue', '=')} help: {visible(finding.remedy)}"
+        yield from (f" {margin} {self.aside('help', text)}" for text in helps)
 
-    def tools(self, group: list[Finding]) -> Iterator[str]:
-        first = group[0]
-        noun, mark = TOOL_RULES[first.rule]
-        fold = self.fold if first.rule == "changed-tool" else self.fold * 4
-        shown = group if first.rule in common.NEVER_FOLDED else group[:fold]
-        labels = [visible(_label(finding)) for finding in shown]
-        width = min(max(map(len, labels)), 56)
-        body = []
-        for finding, label in zip(shown, labels, strict=True):
-            assert finding.subject
-            risk, about = finding.subject.risk, finding.why or one_line(finding.subject.description, 70)
-            about = "" if finding.changes else self.paint("dim", visible(about))
-            body.append(
-                (
-                    f"{mark} {self.paint('red' if risk in DANGEROUS else 'none', risk.ljust(10))} "
-                    f"{label.ljust(width)}  {about}"
-                ).rstrip()
-            )
-            body += self.changes(finding)
-        if rest := group[len(shown) :]:
-            most = sys.maxsize if first.severity == "approved" else 20
-            body.append(
-                visible(
-                    f"{mark} and {len(rest):,} more (--verbose shows all): {names((_label(one) for one in rest), most)}"
-                )
-            )
-        if first.rule in ("new-tool", "forbidden-tool") and first.subject and first.subject.platforms:
-            body.append(f"{self.paint('blue', '=')} platforms: {visible(names(first.subject.platforms, 4))}")
-        yield from self.in_full(first, f"{common.server_of(first, self.namesakes)} has {count(len(group), noun)}", body)
+    def label(self, group: Group) -> str:
+        return self.paint(_STYLES[_standing(group)], f"{_standing(group)}[{group.rule}]")
 
-    def changes(self, finding: Finding) -> Iterator[str]:
-        for change in finding.changes[: self.fold]:
-            runs = []
-            for mark, words in common.word_diff(change, min(self.fold * 60, sys.maxsize)):
-                style, opening, closing = {"-": ("red", "[-", "-]"), "+": ("green", "{+", "+}"), "": ("none", "", "")}[
-                    mark
-                ]
-                runs.append(self.paint(style, visible(opening + words + closing)))
-            yield f"  | {visible(one_line(change.field, 200))}: {' '.join(runs)}"
-        if rest := finding.changes[self.fold :]:
-            yield f"  | and {count(len(rest), 'more field')}"
+    def aside(self, label: str, text: str) -> str:
+        return f"{self.paint('blue', '=')} {label}: {visible(text)}"
+
+    def tools(self, group: Group) -> Iterator[str]:
+        layouts = {"changed-tool": self.changed_tools, "removed-tool": self.removed_tools}
+        rows = layouts.get(group.rule, self.listed_tools)(group)
+        body = [*rows, *(self.aside(label, text) for label, text in reach(group, self.detail))]
+        return self.in_full(group, group.findings[0], group.title, body, remedies(group, self.detail))
+
+    def listed_tools(self, group: Group) -> Iterator[str]:
+        labels = [visible(_name(subject(finding))) for finding in group.shown]
+        width = min(max(map(len, labels)), _WIDEST_NAME)
+        for finding, label in zip(group.shown, labels, strict=True):
+            risk = subject(finding).risk
+            painted_risk = self.paint("red" if risk in DANGEROUS else "none", risk.ljust(10))
+            words = self.paint("dim", visible(about(finding, self.detail)))
+            yield f"{_SIGNS[group.rule]} {painted_risk} {label.ljust(width)}  {words}".rstrip()
+        yield from self.more_tools(group)
+
+    def removed_tools(self, group: Group) -> Iterator[str]:
+        for reason, tools in by_reason(group.shown).items():
+            yield visible(f"{_SIGNS[group.rule]} {', '.join(map(_name, tools))}: {reason}")
+        yield from self.more_tools(group)
+
+    def more_tools(self, group: Group) -> Iterator[str]:
+        if group.folded:
+            some = names((_name(subject(finding)) for finding in group.folded), self.detail.tools)
+            yield visible(f"{_SIGNS[group.rule]} and {len(group.folded):,} more {_SHOWS_ALL}: {some}")
+
+    def changed_tools(self, group: Group) -> Iterator[str]:
+        rows = changes.rows(group.findings, self.detail)
+        for row in rows:
+            title = self.paint("bold", visible(row.title(len(group.findings), self.detail).replace("`", "")))
+            yield from (f"{_SIGNS[group.rule]} {title}: {self.change(change)}" for change in row.shown)
+        if rest := changes.left_out(rows, self.detail):
+            yield visible(f"{_SIGNS[group.rule]} {rest} {_SHOWS_ALL}")
+
+    def own_changes(self, finding: Finding) -> Iterator[str]:
+        yield from (f"| {self.change(change)}" for change in finding.changes[: self.detail.tools])
+        if rest := finding.changes[self.detail.tools :]:
+            yield f"| and {count(len(rest), 'more change')} {_SHOWS_ALL}"
+
+    def change(self, change: Change) -> str:
+        parts = []
+        for text, mark in changes.in_words(change, self.detail.text):
+            style, form = _RUNS[mark]
+            parts.append(self.paint(style, visible(form.format(text))))
+        return " ".join(parts)
 
     def section(self, section: Section) -> Iterator[str]:
         if section.title:
             yield self.paint("bold", visible(section.title))
         yield from (f"  {visible(line)}" for line in section.lines)
         if section.rows:
-            rows = [[visible(cell.replace("`", "")) for cell in row] for row in (section.columns, *section.rows)]
-            widths = [min(max(map(len, column)), 72) for column in zip(*rows, strict=True)]
-            for index, row in enumerate(rows):
-                cells = (
-                    self.paint("red", cell.ljust(width)) if cell in DANGEROUS or cell == "failed" else cell.ljust(width)
-                    for cell, width in zip(row, widths, strict=True)
-                )
-                yield "  | " + self.paint("none" if index else "underline", "  ".join(cells).rstrip())
-        yield from verbatim(section.verbatim)
+            head, *rows = _aligned([section.columns, *section.rows])
+            yield "  | " + self.paint("underline", "  ".join(head).rstrip())
+            for row in rows:
+                cells = (self.paint("red", cell) if cell.strip() in (*DANGEROUS, "failed") else cell for cell in row)
+                yield "  | " + "  ".join(cells).rstrip()
+        yield from map(_Unbroken, verbatim(section.verbatim))
 
 
-def _in_full(group: list[Finding]) -> bool:
-    """Advice takes one line each. Errors, and what is wrong with a file as written, come with their source."""
-    first = group[0]
-    return first.severity == "error" or first.rule in TOOL_RULES or rules()[first.rule].stage == "validation"
+def _standing(group: Group) -> str:
+    return group.part if group.part in (Part.APPROVED, Part.RECORDED) else str(group.findings[0].severity)
 
 
-def _label(finding: Finding) -> str:
-    assert finding.subject
-    name, original = (one_line(text, 200) if len(text) > 200 else text for text in finding.subject[:2])
+def _has_source(group: Group) -> bool:
+    """Errors, and what is wrong with a file as written, come with their source. Anything else takes a line."""
+    return group.part is Part.ERRORS or (group.part is Part.ADVICE and rules()[group.rule].stage is Stage.VALIDATION)
+
+
+def _name(tool: Subject) -> str:
+    name, original = (one_line(text, 200) if len(text) > 200 else text for text in (tool.name, tool.original))
     return name if name.endswith(original) else f"{name} ({original})"
+
+
+def _aligned(table: Iterable[Iterable[str]]) -> list[list[str]]:
+    rows = [[visible(cell.replace("`", "")) for cell in row] for row in table]
+    widths = [min(max(map(len, column)), _WIDEST_CELL) for column in zip(*rows, strict=True)]
+    return [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]

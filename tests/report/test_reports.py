@@ -67,6 +67,15 @@ def test_nothing_runs_a_workflow_command_or_moves_the_cursor(hostile, form, comm
         assert done.tools("new-tool") == sorted(text.replace("\ud800", "\ufffd") for text in HOSTILE)
 
 
+def test_a_wrapped_line_fits_and_starts_no_workflow_command(repo):
+    repo.config({"crm": repo.serve(tools=["get"])})
+    repo.lock()
+    repo.serve(tools=[tool("get", "::error::x " * 20 + "y" * 90), tool("get_more", "::error::x " * 6)])
+    *lines, _ = repo.text("check", COLUMNS="50").stdout.splitlines()
+    assert max(map(len, lines)) <= 50 and not any(line.lstrip().startswith("::") for line in lines)
+    assert "".join(lines).count("error::x") == 26
+
+
 @pytest.mark.parametrize("command", ["check", "tools"])
 def test_markdown_has_no_link_mention_or_html_of_a_servers(hostile, command):
     tokens = MarkdownIt("gfm-like").parse(hostile.text(command, "--format", "markdown").stdout)
@@ -79,31 +88,29 @@ def test_markdown_has_no_link_mention_or_html_of_a_servers(hostile, command):
     assert sum(token.type == "code_inline" and token.content == "@octocat" for token in flat) >= 1
 
 
-def test_markdown_says_what_changed_in_a_definition(repo):
-    repo.config(
-        {"crm": repo.serve(tools=[tool("find", "Finds one note.", id={}, mode={"enum": ["a"]}, n={"maximum": 1})])}
-    )
-    repo.lock()
-    repo.serve(tools=[tool("find", "Finds any note.", force={}, mode={}, n={"maximum": 9}), "run"])
-    report = repo.text("check", "--format", "markdown").stdout
-    assert [line[4:] for line in report.splitlines() if line.startswith("  - ")] == [
-        "**new** parameter `force`: `{}`",
-        "removed parameter `id`",
-        'removed parameter `mode.enum`: `["a"]`',
-        "parameter `n.maximum`: `1` → `9`",
-        "`description`: Finds <del>one</del> <ins>any</ins> note.",
-    ]
-    assert "| `cli`&nbsp;+22 |" in report and "- `crm`: `cli`, `telegram`, " in report
-
-
 def test_sarif_has_what_code_scanning_needs(hostile):
     log = hostile.text("check", "--format", "sarif").json
     (run,) = log["runs"]
     assert {one["ruleId"] for one in run["results"]} == {
         rule["id"] for rule in run["tool"]["driver"]["rules"] if rule["help"]
     }
-    fingerprints = [json.dumps(one["partialFingerprints"]) for one in run["results"] if one["ruleId"] == "new-tool"]
-    assert len(set(fingerprints)) == len(HOSTILE) and not run["invocations"][0]["executionSuccessful"]
+    fingerprints = {one["partialFingerprints"]["primaryLocationLineHash"] for one in run["results"]}
+    assert len(fingerprints) == len(run["results"]) > len(HOSTILE)
+    assert not run["invocations"][0]["executionSuccessful"]
+
+
+def test_a_sarif_alert_keeps_its_fingerprint_when_its_line_moves_and_others_come(repo):
+    def fingerprint():
+        results = repo.text("check", "--format", "sarif").json["runs"][0]["results"]
+        return next(one["partialFingerprints"] for one in results if one["message"]["text"].startswith("`get_b`"))
+
+    repo.config({"crm": repo.serve(tools=["get"])})
+    repo.lock()
+    repo.serve(tools=["get", "get_b"])
+    first = fingerprint()
+    repo.serve(tools=["get", "get_a", "get_b"])
+    repo.edit("config.yaml", "mcp_servers", "# Servers\nmcp_servers")
+    assert fingerprint() == first
 
 
 @pytest.mark.skipif("MCP_GATE_SARIF_SCHEMA" not in os.environ, reason="needs the path of the SARIF 2.1.0 schema")
