@@ -64,6 +64,8 @@ def arguments(inputs: Inputs) -> list[str]:
         if inputs.is_on("changed") and ("base" in inputs.given or base.event_has_one()):
             found.append("--changed")
     if command == "upgrade":
+        if inputs.is_on("offline"):
+            raise _bad_input("offline", "false for `upgrade`, which starts each new release")
         if not inputs.given.get("min-age", "0").isdecimal():
             raise _bad_input("min-age", "a number of days")
         found += inputs.values("min-age")

@@ -16,19 +16,16 @@ jobs:
     permissions:
       contents: read
     steps:
-      # Side by side, so that no file of a pull request can stand where the policy goes.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          path: repository
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          path: organisation
+          path: .git/organisation # in the container's reach, and where no pull request can put a file
           repository: ORG/mcp-policy
           # The job's own token reads only this repository and public ones.
           token: ${{ secrets.MCP_POLICY_READ_TOKEN || github.token }}
       - uses: OWNER/mcp-gate@0000000000000000000000000000000000000000
         with:
-          working-directory: repository
-          extends: ../organisation/mcp-gate.yaml
+          extends: .git/organisation/mcp-gate.yaml

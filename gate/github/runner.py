@@ -6,14 +6,14 @@ from pathlib import Path
 
 from gate.basics.limits import MIB
 from gate.basics.phrases import one_line, shorten
-from gate.model.finding import Finding, cannot
+from gate.model.finding import Finding, Severity, cannot
 from gate.model.result import Result
 from gate.report import markdown, safe, summary
 from gate.report.location import locate
 from gate.system import files
 from gate.system.files import absolute
 
-_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 _PER_LEVEL = 10  # GitHub drops the rest
 
 
@@ -57,8 +57,8 @@ def write_summary(result: Result) -> None:
 def write_outputs(result: Result, report: Path | None) -> None:
     outputs = {
         "verdict": result.verdict,
-        "errors": result.count("error"),
-        "warnings": result.count("warning"),
+        "errors": result.count(Severity.ERROR),
+        "warnings": result.count(Severity.WARNING),
         **{f"{rule}s": result.count(rule) for rule in ("new-tool", "forbidden-tool", "changed-tool", "removed-tool")},
         "report": _for_later_steps(report) if report else "",
         "lockfile": _for_later_steps(Path(result.data["lockfile"])) if "lockfile" in result.data else "",

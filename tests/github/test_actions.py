@@ -11,7 +11,7 @@ import pytest
 import yaml
 from support import ROOT
 
-from gate import action, cli
+from gate import action, flags
 
 CONTAINER, RUNNER = (yaml.safe_load((ROOT / name).read_text()) for name in ("action.yml", "runner/action.yml"))
 IMPORT_EVERYTHING = """
@@ -26,7 +26,7 @@ for module in pkgutil.walk_packages(gate.__path__, "gate."):
 
 def options(**inputs):
     environ = {f"INPUT_{name.upper()}": value for name, value in inputs.items()}
-    return cli.parse(action.arguments(action.Inputs(environ)))
+    return flags.parse(action.arguments(action.Inputs(environ)))
 
 
 def test_both_actions_have_the_same_inputs_and_outputs():
