@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 import yaml
-from support import LOCKFILE, ROOT, SERVERS
+from support import CRM, LOCKFILE, ROOT, SERVERS
 
 USES = "acme/mcp-gate@" + "a1" * 20
 
@@ -132,3 +133,67 @@ def test_workflows_keep_owners_that_a_pattern_gave_them(fresh):
 def test_a_failing_init_names_a_next_command_with_no_path_of_this_machine(repo):
     repo.write("config.yaml", {"mcp_servers": {"crm": repo.serve() | {"allowed_tools": ["get_customer"]}}})
     assert repo.run("init").json["next"] == "mcp-gate validate"
+
+
+def test_no_owner_is_guessed_and_someone_always_has_to_review(fresh):
+    fresh.git("remote", "add", "origin", "https://github.com/acme/agents.git")
+    for refused in (["--github", "--owner", "acme/agents"], ["--runner"]):
+        assert (fresh.text("init", *refused).status, fresh.git("status", "--porcelain")) == (2, "")
+    assert "--owner" in fresh.text("init", "--github", "--offline").stdout
+    assert not (fresh / ".github/CODEOWNERS").exists()
+    rules = {rule["type"]: rule for rule in json.loads(fresh.read(".github/mcp-gate-ruleset.json"))["rules"]}
+    assert rules["pull_request"]["parameters"]["required_approving_review_count"] == 1
+    fresh.text("init", "--github", "--offline", "--owner", "@acme/agents")
+    assert "\n/.github/ @acme/agents\n" in fresh.read(".github/CODEOWNERS")
+
+
+def test_both_workflows_can_use_the_runner_action(fresh):
+    fresh.text("init", "--github", "--runner", "--offline", "--action", USES)
+    for workflow in (fresh / ".github/workflows").iterdir():
+        assert USES.replace("@", "/runner@") in workflow.read_text() and USES not in workflow.read_text()
+
+
+def test_sibling_profiles_get_a_glob_in_the_policy_and_keep_their_owners(repo):
+    config = {"mcp_servers": {"crm": repo.serve()}}
+    for folder in ("profiles/coder", "profiles/support", "services/a", "services/b"):
+        repo.write(f"{folder}/config.yaml", config)
+    repo.write("profiles/idle/config.yaml", {"model": "some-model", "toolsets": ["hermes-cli"]})
+    repo.write("services/web/config.yaml", {"port": 80})
+    repo.write("CODEOWNERS", "* @all\n/profiles/support/ @support\n")
+    repo.commit()
+    assert repo.text("init", "--github").status == 0
+    globbed = ["profiles/*/config.yaml", "services/a/config.yaml", "services/b/config.yaml"]
+    assert yaml.safe_load(repo.read("mcp-gate.yaml"))["configs"] == globbed
+    assert "\n/profiles/*/config.yaml @all\n/profiles/support/config.yaml @support\n" in repo.read("CODEOWNERS")
+    assert repo.run("check").status == 0
+    repo.write("profiles/new/config.yaml", config)
+    assert repo.run("check").status == 1
+
+
+def test_thirteen_servers_fit_on_a_screen_with_the_worst_tools_and_the_failures(repo):
+    servers = {f"s{n}": repo.serve(f"s{n}", [*CRM, *(f"delete_{k}" for k in range(30))]) for n in range(11)}
+    servers |= {"shell": repo.serve("shell", ["run_shell_command"]), "gone": {"command": "/no/such/server"}}
+    repo.write("config.yaml", {"mcp_servers": servers})
+    text = repo.text("init").stdout
+    assert len(text.splitlines()) <= 60 and all(f"| {name} " in text for name in servers), text
+    assert "mcp__shell__run_shell_command" in text and "error[server-unavailable]" in text
+    (repo / LOCKFILE).unlink()
+    done = repo.run("init")
+    assert len(done.json["approves"]) > 11 * 35 and done.of("no-allowlist")
+
+
+def test_the_steps_are_in_order_with_pin_only_where_a_package_floats(repo):
+    for package, expected in (("files", ["lock", "pin", "tighten"]), ("files@1.2.3", ["lock", "tighten"])):
+        (repo / "mcp-gate.yaml").unlink(missing_ok=True)
+        repo.write("config.yaml", {"mcp_servers": {"files": {"command": "npx", "args": ["-y", package]}}})
+        assert re.findall(r"Run `mcp-gate (\w+)`", repo.text("init", "--offline").stdout) == expected
+
+
+def test_the_policys_commented_keys_are_valid(fresh):
+    fresh.text("init", "--offline")
+    fresh.write("../org/mcp-gate.yaml", "")
+    keys = "except|together|extends|allow|rules|waivers|servers"
+    fresh.write("mcp-gate.yaml", re.sub(rf"# (?=(?:{keys}):|  - \{{rule)", "", fresh.read("mcp-gate.yaml")))
+    assert {"extends", "allow", "waivers"} < yaml.safe_load(fresh.read("mcp-gate.yaml")).keys()
+    done = fresh.run("validate")
+    assert done.errors == ["forbidden-origin"], done
