@@ -61,6 +61,8 @@ def arguments(inputs: Inputs) -> list[str]:
         found += [*inputs.lists("server"), *inputs.switches("offline", "start-servers")]
     if command == "check":
         found += inputs.values("base")
+        if base.event_has_one() and not (base.is_named() or "base" in inputs.given):
+            raise _bad_input("base", "given, since the event names no base commit")
         if inputs.is_on("changed") and ("base" in inputs.given or base.event_has_one()):
             found.append("--changed")
     if command == "upgrade":

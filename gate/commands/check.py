@@ -1,5 +1,7 @@
 """`mcp-gate check`: the gate."""
 
+from collections.abc import Iterator
+
 from gate.basics.phrases import code
 from gate.engine.base import base_commit
 from gate.engine.collect import collect, list_again
@@ -8,13 +10,12 @@ from gate.engine.evaluate import approvals, evaluate
 from gate.engine.load import load
 from gate.engine.plan import plan
 from gate.engine.project import Project
+from gate.github.base import event_has_one
 from gate.model.finding import Severity, cannot
 from gate.model.options import Options
 from gate.model.result import Result
 from gate.policy.levels import with_default_severity
 from gate.system import files
-
-_ONLY_CHANGED = "With `--changed`, only the servers that this change could affect were started."
 
 
 def run(options: Options) -> Result:
@@ -30,10 +31,17 @@ def run(options: Options) -> Result:
             project,
             selected(planned, servers),
             [finding for finding in findings if planned.selects(finding.server)],
-            notes=[_ONLY_CHANGED] if options.changed else [],
+            notes=list(_notes(project)),
             approvals=[finding for finding in approved if planned.selects(finding.server)],
             lifted=lifted,
         )
+
+
+def _notes(project: Project) -> Iterator[str]:
+    if project.options.changed:
+        yield "With `--changed`, only the servers that this change could affect were started."
+    if project.base is None and event_has_one():
+        yield "The event names no base commit. Without `--base`, this change is not held to its base's policy."
 
 
 def _without_lockfile(project: Project) -> Result:

@@ -13,9 +13,13 @@ def event_has_one() -> bool:
     return github.event_name() in (*_PULL_REQUEST_EVENTS, "merge_group")
 
 
+def is_named() -> bool:
+    return bool(github.event("pull_request", "base") or github.event("merge_group"))
+
+
 def of_event(folder: Path) -> str | None:
-    """None off a runner, and for an event that proposes no change."""
-    if not event_has_one():
+    """None off a runner, and for an event that names no base."""
+    if not (event_has_one() and is_named()):
         return None
     if github.event_name() in _PULL_REQUEST_EVENTS:
         return _of_pull_request(folder)

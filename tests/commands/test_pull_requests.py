@@ -47,7 +47,7 @@ def test_a_config_that_still_exists_stays_gated(repo, base):
     assert repo.run("check", "--base", base, "--config", "other.yaml").status == 1
     (repo / "config.yaml").rename(repo / "unlisted.yaml")
     done = repo.run("check", "--base", base)
-    assert done.status == 0 and "has taken over `crm`" in done.of("policy-loosened")[0]["message"]
+    assert done.errors == ["ungated-config"] and "has taken over `crm`" in done.of("policy-loosened")[0]["message"]
 
 
 @pytest.mark.parametrize("folder", [".", "v2", "linked"])

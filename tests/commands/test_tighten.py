@@ -6,7 +6,7 @@ import json
 import pytest
 import yaml
 from hosts.test_hosts import codex, gemini
-from support import CRM, EVERYTHING
+from support import CRM, EVERYTHING, GATE
 
 HEAD = """\
 # top
@@ -15,6 +15,7 @@ mcp_servers:
     command: ${PYTHON}
     args: ['${SERVERS}/catalog_server.py', crm.catalog]
 """
+OFFERS = {"prompts": [{"name": "greet"}], "resources": [{"name": "notes", "uri": "notes://all"}]}
 OFF = "      resources: false\n      prompts: false\n"
 
 
@@ -67,9 +68,9 @@ def filters(repo):
 
 
 def test_it_keeps_what_is_approved_or_of_the_given_classes(repo):
-    repo.config({"crm": repo.serve(capabilities={"tools": {}, "prompts": {}})})
+    repo.config({"crm": repo.serve(capabilities={"tools": {}, "prompts": {}}, **OFFERS)})
     repo.lock()
-    repo.serve(tools=[*CRM, "get_more"], capabilities=EVERYTHING)
+    repo.serve(tools=[*CRM, "get_more"], capabilities=EVERYTHING, **OFFERS)
     repo.run("tighten")
     assert filters(repo) == {"include": sorted(CRM), "resources": False, "prompts": True}
     repo.run("tighten", "--keep", "read")
@@ -86,7 +87,7 @@ def test_it_never_writes_an_empty_list_that_means_everything(repo, release, noth
 
 def test_it_keeps_the_intent_of_an_exclude_list_that_missed(repo):
     exclude = ["Delete_Customer", "refund_*", "read_resource"]
-    repo.config({"crm": repo.serve(capabilities=EVERYTHING) | {"tools": {"exclude": exclude}}}, "0.19.0")
+    repo.config({"crm": repo.serve(capabilities=EVERYTHING, **OFFERS) | {"tools": {"exclude": exclude}}}, "0.19.0")
     repo.run("tighten")
     assert filters(repo) == {"include": sorted(CRM[:3]), "resources": False, "prompts": True}
 
@@ -160,7 +161,53 @@ def test_it_stops_where_it_would_lose_what_the_writer_meant(repo):
 
 
 def test_an_approval_outlasts_a_release_that_spells_names_otherwise(repo):
-    repo.config({"crm": repo.serve(capabilities=EVERYTHING)}, "0.18.0")
+    repo.config({"crm": repo.serve(capabilities=EVERYTHING, **OFFERS)}, "0.18.0")
     repo.lock()
     repo.policy("0.22.2")
     assert repo.run("tighten").status == 0 and len(repo.run("tools").names) == len(CRM) + 4
+
+
+def test_wrappers_stay_off_where_a_server_has_nothing_behind_them(repo):
+    repo.config({"crm": repo.serve(capabilities=EVERYTHING, prompts=OFFERS["prompts"])})
+    repo.run("tighten")
+    assert (filters(repo)["resources"], filters(repo)["prompts"]) == (False, True)
+
+
+def test_all_files_change_or_none(repo):
+    for name in "ab":
+        repo.write(
+            f"{name}/config.yaml", {"mcp_servers": {"crm": repo.serve()}, "notes": name * (name == "b") * 20_000}
+        )
+    repo.policy(configs=["*/config.yaml"])
+    repo.commit()
+    done = repo.text(
+        "tighten", program=["sh", "-c", 'ulimit -f 10; exec "$@"', "sh", *GATE], PYTHONDONTWRITEBYTECODE="1"
+    )
+    assert (done.status, repo.git("status", "--porcelain")) == (2, "") and "b/config.yaml" in done.stdout
+
+
+def test_tools_can_be_narrowed_to_classes(repo):
+    repo.config()
+    assert repo.run("tools", "--risk", "delete,payment").names == [
+        "mcp__crm__delete_customer",
+        "mcp__crm__refund_payment",
+    ]
+    assert repo.run("tools", "--risk", "deleting").status == 2
+
+
+def test_explain_names_the_commit_that_approved_a_tool(repo):
+    def approved_in(name):
+        return repo.run("explain", name).json["traces"][0]["approved_in"]
+
+    repo.config({"crm": repo.serve(tools=["get_a", "get_b"])})
+    repo.lock()
+    assert approved_in("get_a") is None
+    first = repo.commit()
+    repo.git("switch", "--quiet", "--create", "branch")
+    repo.serve(tools=["get_a", {"name": "get_b", "description": "Reworded."}, "get_c"])
+    repo.lock()
+    second = repo.commit()
+    repo.git("switch", "--quiet", "main")
+    repo.git("merge", "--quiet", "--no-ff", "--no-edit", "branch")
+    assert [approved_in(f"get_{name}")["commit"] for name in "abc"] == [first, second, second]
+    assert f"approved in `{first[:12]}` by `test` on 20" in repo.text("explain", "get_a").stdout

@@ -124,7 +124,7 @@ def test_an_unusable_config_names_its_cause(repo, content, cause):
     [
         (lambda text: "", "is empty"),
         (lambda text: text[: len(text) // 2], "is cut short"),
-        (lambda text: text.replace('"lockfileVersion": 1', '"lockfileVersion": 2'), "newer format"),
+        (lambda text: text.replace('"lockfileVersion": 2', '"lockfileVersion": 3'), "newer format"),
         (lambda text: "[]", "breaks its schema"),
         (lambda text: text.replace('"approved"', '"allowed"'), "breaks its schema"),
     ],
@@ -149,7 +149,7 @@ def test_a_hand_edit_fails_until_lock_has_shown_everything(locked, old, new):
     assert len([one for one in locked.lock().json["approves"] if one["rule"] == "new-tool"]) == 4
 
 
-def test_lock_repairs_a_conflict_and_shows_all_that_it_approves(repo):
+def test_lock_repairs_a_conflict_and_shows_what_neither_side_approved(repo):
     repo.config(
         {"crm": repo.serve(), "far": repo.serve("far", ["get"])}, policy={"servers": {"far": {"inventory": "recorded"}}}
     )
@@ -163,7 +163,8 @@ def test_lock_repairs_a_conflict_and_shows_all_that_it_approves(repo):
     done = repo.run("check")
     assert (done.status, done.json["next"]) == (2, "mcp-gate lock") and "merge conflict" in done.stdout
     assert repo.run("lock", "--server", "crm").status == 2
-    assert sorted(one["tool"] for one in repo.lock().json["approves"] if one["tool"]) == sorted([*CRM, "get"])
+    repo.serve(tools=[*CRM, "more"])
+    assert [one["tool"] for one in repo.lock().json["approves"]] == ["more"]
     assert repo.run("check").status == 0
 
 

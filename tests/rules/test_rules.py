@@ -213,14 +213,19 @@ case(
 )
 
 
-@pytest.mark.parametrize(("rule", "severity", "setup"), CASES)
-def test_rule(repo, rule, severity, setup):
+def arrange(repo, setup):
+    """Returns the command to run."""
     entry = dict(setup)
     command = "validate" if entry.pop("validate", False) else "lock"
     release, policy, top = entry.pop("release", "0.22.2"), entry.pop("policy", {}), entry.pop("top", {})
     key, other, served = entry.pop("key", "crm"), entry.pop("other", None), repo.serve(**entry.pop("catalog", {}))
     repo.config({key: served | entry, **({other: served} if other else {})}, release, policy, **top)
-    done = repo.run(command)
+    return command
+
+
+@pytest.mark.parametrize(("rule", "severity", "setup"), CASES)
+def test_rule(repo, rule, severity, setup):
+    done = repo.run(arrange(repo, setup))
     assert done.status != 2, done
     assert {finding["severity"] for finding in done.of(rule)} == ({severity} if severity else set()), done
     assert all(finding["line"] and finding["remedy"] for finding in done.of(rule))
