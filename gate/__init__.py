@@ -1,3 +1,3 @@
 """A CI gate for the MCP tools that an agent really gets."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

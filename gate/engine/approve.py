@@ -61,18 +61,17 @@ def _steady(project: Project, state: ServerState, recorded: Inventory, ambiguous
     """A difference that would not fail a check does not rewrite the lockfile either."""
     inventory = state.snapshot.inventory
     waived = set(_wholly_waived(project, state, recorded))
-    old = {(item.kind, item.name): item for item in (*recorded.tools, *recorded.texts) if item.name not in ambiguous}
-    namesakes = len({(item.kind, item.name) for item in inventory.texts}) < len(inventory.texts)
+    tools = {tool.name: tool for tool in recorded.tools if tool.name not in ambiguous}
+    texts = recorded.texts_by_key()
 
-    def kept(item: Item) -> Item:
-        before = old.get((item.kind, item.name))
-        if before is None or (definitions.differ(before, item) and (varying.rule_and_name(item) not in waived)):
+    def kept(item: Item, before: Item | None) -> Item:
+        if before is None or (definitions.differ(before, item) and varying.rule_and_name(item) not in waived):
             return item
         return before if before.page == item.page else before._replace(page=item.page)
 
     return inventory._replace(
-        tools=tuple(map(kept, inventory.tools)),
-        texts=inventory.texts if namesakes else tuple(map(kept, inventory.texts)),
+        tools=tuple(kept(tool, tools.get(tool.name)) for tool in inventory.tools),
+        texts=tuple(kept(item, texts.get(key)) for key, item in inventory.texts_by_key().items()),
     )
 
 

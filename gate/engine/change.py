@@ -1,5 +1,6 @@
 """What a change does to its base: which servers it could affect, what it loosens, and which configs it leaves out."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,7 +28,7 @@ _STEERS_A_RUNNER = {
     "pyproject.toml",
     ".python-version",
 }
-_PROSE = (".md", ".rst", ".txt", ".png", ".svg", ".jpg")
+_PROSE = r"(?i)readme.*|licen[cs]e.*|.*\.(?:md|rst|png|svg|jpe?g)"
 
 
 def is_untouched(project: Project, state: ServerState) -> bool:
@@ -60,16 +61,21 @@ def _entry(state: ServerState) -> object:
     )
 
 
-def runs_repository_code(state: ServerState) -> bool:
-    return may_run_repository_code(state.listed_spec, state.listed_origins)
+def runs_repository_code(project: Project, state: ServerState) -> bool:
+    """A server on loopback may have been started from the checkout, but the gate cannot tell from which files."""
+    may = may_run_repository_code(state.listed_spec, state.listed_origins)
+    return may and (not state.listed_spec.url or _touches_code(project))
 
 
 def changed_by_itself(project: Project, state: ServerState) -> bool:
     """Whether a difference from its record cannot be this change's doing."""
-    if project.base is None or not is_untouched(project, state):
-        return False
-    only_prose = all(path.suffix in _PROSE or path.name in ("README", "LICENSE") for path in project.base.changed_files)
-    return only_prose or not runs_repository_code(state)
+    return is_untouched(project, state) and not (runs_repository_code(project, state) and _touches_code(project))
+
+
+def _touches_code(project: Project) -> bool:
+    ours = {project.lock_path, *project.paths, *(layer.path for layer in project.policy.layers)}
+    changed = project.base.changed_files if project.base else ()
+    return any(path not in ours and not re.fullmatch(_PROSE, path.name) for path in changed)
 
 
 def loosenings(project: Project, base: Base) -> Iterator[Finding]:

@@ -59,7 +59,9 @@ def _record_fits(project: Project, state: ServerState) -> bool:
 
 def _cannot_be_affected(project: Project, state: ServerState) -> bool:
     return (
-        not change.runs_repository_code(state) and change.is_untouched(project, state) and _record_fits(project, state)
+        not change.runs_repository_code(project, state)
+        and change.is_untouched(project, state)
+        and _record_fits(project, state)
     )
 
 

@@ -28,7 +28,9 @@ def inventory_of(listing: Listing, launch: Launch, recorded: Inventory | None) -
         else:
             items.setdefault(key, same if same.page == item.page else same._replace(page=item.page))
     # Namesakes among the texts are told apart by their order, which must not be the server's to shuffle.
-    texts = sorted((item for item in items.values() if item.kind is not Kind.TOOL), key=lambda item: item.text)
+    texts = sorted(
+        (item for item in items.values() if item.kind is not Kind.TOOL), key=lambda item: (item.name, item.text)
+    )
     seen = {kind for kind, key in LIST_KEYS.items() if key in listing.others}
     return Inventory(
         _capabilities(listing.capabilities, masker),

@@ -9,7 +9,7 @@ from gate.lockfile import format2
 from gate.model.record import Lock
 
 _RECORD_DEPTH = 3  # below `configs`, a config and a server
-_ON_ONE_LINE = ("platforms", "capabilities")
+_ON_ONE_LINE = ("origins", "platforms", "capabilities")
 _ITEMS_ON_ONE_LINE = ("packages", "powers", "filteredOut")
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import msgspec
@@ -68,6 +69,11 @@ class Inventory(NamedTuple):
     seen: frozenset[Kind] = frozenset()  # the kinds of texts that are known: a saved answer may leave some out
     # For each masked text that only happened to hold a value of the machine: its digest, and that of the real text.
     coincidences: Mapping[str, str] = EMPTY
+
+    def texts_by_key(self) -> dict[tuple[Kind, str, int], Item]:
+        """Two templates may have one name, so each has its number among its namesakes."""
+        namesakes = groupby(self.texts, key=lambda item: (item.kind, item.name))
+        return {(*key, number): item for key, items in namesakes for number, item in enumerate(items)}
 
     def offers(self, capability: str) -> bool:
         return self.capabilities.get(capability) is not None

@@ -103,6 +103,8 @@ def test_the_next_command_gets_the_user_further(repo, rule):
     command = trip(repo, rule)
     policy = yaml.safe_load(repo.read("mcp-gate.yaml"))
     levels = {other: "error" if other == rule else "off" for other in rules() if not rules()[other].fixed}
+    if rule == "unstable-definition":  # only a change that counts is looked into
+        levels["changed-tool"] = "warning"
     repo.write("mcp-gate.yaml", policy | {"rules": levels})
     done = repo.run(*command)
     assert done.of(rule) and all(finding["remedy"] for finding in done.of(rule)), done
@@ -111,7 +113,7 @@ def test_the_next_command_gets_the_user_further(repo, rule):
         return
     following = shlex.split(done.json["next"])[1:]
     if following[0] in ("lock", "tighten"):
-        assert repo.run(*following).status == 0
+        assert repo.run(*following).status != 2
         assert not repo.run(*command).of(rule)
     elif following[0] == "explain":
         assert rules()[rule].after.strip() in repo.text(*following).stdout

@@ -42,7 +42,7 @@ PAIRS = {
         for key, pair in CONFIG.items()
     },
     "hermes": ({"hermes": "0.22.2"}, {"hermes": "0.19.0"}),
-    "allow.origins": ({"allow": {"origins": ["npm:a"]}}, {"allow": {"origins": ["npm:*"]}}),
+    "allow.origins": ({"allow": {"origins": ["npm:a"]}}, {"allow": {"origins": ["npm:a", "npm:b"]}}),
     "variables": ({}, {"variables": {"A": "b"}}),
     "rules": ({}, {"rules": {"new-tool": "warning"}}),
     "waivers": ({}, {"waivers": [{"rule": "new-tool", "reason": "x"}]}),

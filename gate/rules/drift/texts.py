@@ -35,7 +35,7 @@ def severity(state: ServerState, kind: Kind) -> Severity | None:
 
 
 def compare(state: ServerState, before: Record | None, after: Record) -> Iterator[Finding]:
-    old, new = _keyed(before.inventory if before else NOTHING), _keyed(after.inventory)
+    old, new = (before.inventory if before else NOTHING).texts_by_key(), after.inventory.texts_by_key()
     for key, item in new.items():
         if finding := difference(state, old.get(key), item):
             yield finding
@@ -80,13 +80,3 @@ def _offers(state: ServerState, old: Inventory, new: Inventory) -> Iterator[Find
         if what:
             message = f"{code(state.name)} now offers {what}"
             yield state.finding("changed-prompt", message, APPROVE, severity=severity(state, kind))
-
-
-def _keyed(inventory: Inventory) -> dict[tuple[Kind, str, int], Item]:
-    """Two templates may have one name, so each has its number among its namesakes."""
-    found: dict[tuple[Kind, str, int], Item] = {}
-    uses: dict[tuple[Kind, str], int] = {}
-    for item in inventory.texts:
-        number = uses[item.kind, item.name] = uses.get((item.kind, item.name), 0) + 1
-        found[item.kind, item.name, number] = item
-    return found

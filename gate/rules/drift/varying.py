@@ -15,13 +15,13 @@ Unwaived = Callable[[Finding], Finding | None]
 
 def differences(state: ServerState, other: Inventory, unwaived: Unwaived) -> Iterator[Finding]:
     """Among the items that both listings have, as far as no waiver lifts them."""
-    counterparts = {(item.kind, item.name): item for item in (*other.tools, *other.texts)}
+    tools, others = {tool.name: tool for tool in other.tools}, other.texts_by_key()
     for outcome in state.registered:
         tool = outcome.tool
-        if tool and (changes := definitions.changes(counterparts.get((Kind.TOOL, tool.name), tool), tool)):
+        if tool and (changes := definitions.changes(tools.get(tool.name, tool), tool)):
             yield from filter(None, [unwaived(state.about(outcome, "changed-tool", "", "", changes=changes))])
-    for item in (state.inventory or NOTHING).texts:
-        if finding := texts.difference(state, counterparts.get((item.kind, item.name), item), item):
+    for key, item in (state.inventory or NOTHING).texts_by_key().items():
+        if finding := texts.difference(state, others.get(key, item), item):
             yield from filter(None, [unwaived(finding)])
 
 
