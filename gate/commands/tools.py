@@ -84,9 +84,10 @@ def _section(state: ServerState, outcomes: Sequence[Outcome], with_reasons: bool
     toolset = f" as {code(state.server.toolset)}" if state.server.toolset and state.registered else ""
     how = "listed live" if state.source is Source.LIVE else "from its record"
     versions = {package.origin: f"{package.origin}@{package.version}" for package in state.packages}
+    advertised = count(len(state.inventory.tools), "tool")
     lines = [
         f"From {names(versions.get(origin.label, origin) for origin in state.origins)}.",
-        f"{count(len(state.inventory.tools), 'tool')} advertised, {how}; {len(state.registered):,} registered{toolset}.",
+        f"{advertised} advertised, {how}; {len(state.registered):,} registered{toolset}.",
     ]
     if not state.config.names_known:
         lines.append("The name that this host registers is not established, so the original name is shown.")

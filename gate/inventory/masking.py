@@ -48,7 +48,8 @@ class Masker:
     def masked(self, item: Item) -> Item:
         for secret in self._credentials:
             if len(secret.value) >= _LONG and secret.value in item.name:
-                cause = f"a {item.kind}'s name has the value of {code(secret.placeholder)} in it, and names are stored as they are"
+                value = f"the value of {code(secret.placeholder)}"
+                cause = f"a {item.kind}'s name has {value} in it, and names are stored as they are"
                 raise Unavailable(cause, "give the server a dummy value where the gate runs")
         old = self._recorded.get((item.kind, item.name))
         if not (self.redactor.may_be_in(item.text.decode()) or (old and self._recorded_coincidences)):

@@ -148,6 +148,7 @@ def _finding(state: ServerState, outcome: Outcome, hit: Hit, how: str) -> Findin
     elif not can_filter:
         remedy, fix = "this host has no filter: remove the server, or name the tool under that ban's `except`", Fix.EDIT
     elif hit.by_class and not layer.is_above:
-        remedy += f". To allow it, name it under `forbid.except`; if the class is wrong, correct it under {code(f'servers.{state.name}.risks')}"
+        classes = code(f"servers.{state.name}.risks")
+        remedy += f". To allow it, name it under `forbid.except`; if the class is wrong, correct it under {classes}"
     place = state.include_places.get(outcome.original, state.server.place)
     return state.about(outcome, "forbidden-tool", message, remedy, place=place, why=why, fix=fix)
