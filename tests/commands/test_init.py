@@ -196,4 +196,4 @@ def test_the_policys_commented_keys_are_valid(fresh):
     fresh.write("mcp-gate.yaml", re.sub(rf"# (?=(?:{keys}):|  - \{{rule)", "", fresh.read("mcp-gate.yaml")))
     assert {"extends", "allow", "waivers"} < yaml.safe_load(fresh.read("mcp-gate.yaml")).keys()
     done = fresh.run("validate")
-    assert done.errors == ["forbidden-origin"], done
+    assert done.errors == ["forbidden-origin", "no-allowlist"], done
