@@ -32,6 +32,7 @@ def tools(folder, size):
         "check --base HEAD",
         "lock",
         "tools",
+        "tools --risk delete",
         "tools --format json",
         "tools --format markdown",
         "explain get_record_0",
@@ -78,6 +79,71 @@ def forbid_patterns(folder, size):
     return ["check --offline"]
 
 
+def changed_prompts(folder, size):
+    def serve(seed):
+        texts = catalog(size, seed)
+        prompts = [{"name": one["name"], "description": one["description"]} for one in texts]
+        instructions = " ".join(one["description"] for one in texts)
+        offers = {"tools": {}, "prompts": {}}
+        return replayed(folder, "s", tools=[], capabilities=offers, prompts=prompts, instructions=instructions)
+
+    write(folder, {"s": serve(0)})
+    lock_and_commit(folder)
+    serve(1)
+    return ["check"]
+
+
+def renamed_tools(folder, size):
+    tools(folder, size)
+    replayed(folder, "s", tools=[one | {"name": one["name"] + "_v2"} for one in catalog(size)])
+    return ["check"]
+
+
+def waivers(folder, size):
+    entries = [{"rule": "changed-tool", "tool": one["name"], "reason": "it varies"} for one in catalog(size)]
+    write(folder, {"s": replayed(folder, "s", tools=catalog(size))}, {"waivers": entries})
+    lock_and_commit(folder)
+    replayed(folder, "s", tools=catalog(size, seed=1))
+    return ["check --base HEAD"]
+
+
+def exceptions(folder, size):
+    entries = [{"tool": one["name"], "reason": "it is needed"} for one in catalog(size)]
+    write(folder, {"s": replayed(folder, "s", tools=catalog(size))}, {"forbid": {"tools": ["*"], "except": entries}})
+    lock_and_commit(folder)
+    return ["check --base HEAD"]
+
+
+def layers(folder, size):
+    """Each has a ban, a list of origins, a combination and a rule."""
+    for n in range(size):
+        forbid = {"tools": [f"thing_{n}"], "risks": ["payment"], "together": [{"sets": [["get_*"], [f"put_{n}"]]}]}
+        layer = {"forbid": forbid, "allow": {"origins": ["command:*"]}, "rules": {"new-tool": "error"}}
+        (folder / f"layer{n}.yaml").write_text(json.dumps(layer))
+    entries = {f"s{n}": replayed(folder, f"s{n}", tools=catalog(50)) for n in range(4)}
+    write(folder, entries, {"extends": [f"layer{n}.yaml" for n in range(size)]})
+    lock_and_commit(folder)
+    return ["check --offline --base HEAD"]
+
+
+def servers_with_new_powers(folder, size):
+    entries = {f"s{n}": replayed(folder, f"s{n}", tools=catalog(20)) for n in range(size)}
+    write(folder, entries)
+    lock_and_commit(folder)
+    policy = {"servers": {name: {"platforms": ["cli"]} for name in entries}}
+    write(folder, {name: entry | {"lazy": True} for name, entry in entries.items()}, policy)
+    return ["check --offline --base HEAD", "tighten --offline --diff"]
+
+
+def other_files(folder, size):
+    for n in range(size):
+        path = folder / f"src/{n // 100}/{n}.{('py', 'md', 'json', 'yaml')[n % 4]}"
+        path.parent.mkdir(exist_ok=True, parents=True)
+        path.write_text(json.dumps({"number": n}))
+    tools(folder, 20)
+    return ["check --offline", "check --base HEAD --changed"]
+
+
 def http_servers(folder, size):
     write(folder, {f"s{n}": {"url": f"http://127.0.0.1:{port}/mcp?{n}"} for n in range(size)})
     lock_and_commit(folder)
@@ -117,6 +183,13 @@ SIZES = {
     servers: 20,
     configs: 5,
     forbid_patterns: 100,
+    changed_prompts: 100,
+    renamed_tools: 1000,
+    waivers: 100,
+    exceptions: 100,
+    layers: 3,
+    servers_with_new_powers: 10,
+    other_files: 10_000,
     http_servers: 1,
 }
 SIZES |= {verified_servers: 1} if sys.argv[1:] else {}

@@ -14,7 +14,7 @@ from gate.lockfile.format2 import entry_of
 from gate.model.finding import Finding, error_if
 from gate.policy import loosening
 from gate.policy.model import FILE_NAME
-from gate.policy.terms import as_written
+from gate.policy.terms import as_written, scopes_of
 from gate.rules.state import ServerState
 from gate.system import files
 
@@ -92,7 +92,22 @@ def loosenings(project: Project, base: Base) -> Iterator[Finding]:
         before = base.configs.by_key[key].side_restrictions if key in base.configs.by_key else ()
         for restriction in sorted({*before} - {*config.side_restrictions}):
             yield loosening.loosened(f"{restriction} is gone", config.document.at())
+    yield from _out_of_reach(project, base)
     yield from loosening.compare(base.policy, project.policy)
+
+
+def _out_of_reach(project: Project, base: Base) -> Iterator[Finding]:
+    """A layer knows a server by its name alone, so its terms will not follow one that is renamed."""
+    present = {(state.key, state.name) for state in project.servers}
+    for (key, name), earlier in base.servers.items():
+        arrived = sorted(other for config, other in present - base.servers.keys() if config == key)
+        if (key, name) in present or not arrived:
+            continue
+        for layer in project.policy.above:
+            scopes = scopes_of(layer, project.root, earlier.config.document.path, name)
+            if scope := next((one for one in scopes if one.place.route[-2:] == ("servers", name)), None):
+                message = f"{code(name)} is gone and {names(arrived)} is new, and {layer.cite(scope.place)} binds only the old name"
+                yield loosening.loosened(message, project.configs[key].document.at())
 
 
 def _vanished(project: Project) -> Iterator[tuple[str, list[str]]]:

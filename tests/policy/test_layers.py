@@ -113,6 +113,15 @@ def test_the_bases_layers_still_bind(locked, how):
     )
 
 
+def test_renaming_a_server_out_of_a_layers_reach_is_a_loosening(locked):
+    locked.write("org.yaml", {"servers": {"crm": {"forbid": {"tools": ["drop_*"]}}}})
+    base = locked.commit()
+    locked.config({"other": locked.serve()})
+    locked.lock()
+    (finding,) = locked.run("check", "--base", base, "--extends", "org.yaml").of("policy-loosened")
+    assert "binds only the old name" in finding["message"]
+
+
 def test_each_config_has_a_policy_of_its_own(repo):
     for name in ("support", "coder"):
         repo.write(f"{name}/config.yaml", {"mcp_servers": {"crm": repo.serve()}})
