@@ -106,7 +106,8 @@ def _out_of_reach(project: Project, base: Base) -> Iterator[Finding]:
         for layer in project.policy.above:
             scopes = scopes_of(layer, project.root, earlier.config.document.path, name)
             if scope := next((one for one in scopes if one.place.route[-2:] == ("servers", name)), None):
-                message = f"{code(name)} is gone and {names(arrived)} is new, and {layer.cite(scope.place)} binds only the old name"
+                swap = f"{code(name)} is gone and {names(arrived)} is new"
+                message = f"{swap}, and {layer.cite(scope.place)} binds only the old name"
                 yield loosening.loosened(message, project.configs[key].document.at())
 
 

@@ -11,7 +11,7 @@ from gate.engine.project import Project
 from gate.inventory import intake
 from gate.inventory.channel import FailureKind, Unavailable
 from gate.inventory.conversation import Listing
-from gate.inventory.pool import listing
+from gate.inventory.pool import listing, most_at_once
 from gate.inventory.probe import ListingSettings, redacted
 from gate.model.item import TEXT_KINDS, Inventory
 from gate.model.launch import Launch
@@ -24,7 +24,6 @@ from gate.rules.drift import varying
 from gate.rules.state import ServerState
 
 Servers = tuple[ServerState, ...]
-_QUESTIONS_AT_ONCE = 6  # to npm and uv
 
 
 def collect(project: Project, plan: Plan) -> Servers:
@@ -107,7 +106,7 @@ def _packages(
             return failure
 
     asked = [state for state in answered if any(origin.is_package for origin in state.listed_origins)]
-    with ThreadPoolExecutor(min(project.options.jobs, _QUESTIONS_AT_ONCE)) as threads:
+    with ThreadPoolExecutor(most_at_once(project.options.jobs)) as threads:
         return dict(zip(asked, threads.map(of, asked), strict=True))
 
 

@@ -66,7 +66,7 @@ class _Pool:
 
     def start(self) -> None:
         """Returns once the first servers are starting, so that the caller's work does not hold them up."""
-        first = self._unattended[: _most_at_once(self._settings.jobs)]
+        first = self._unattended[: most_at_once(self._settings.jobs)]
         _fit_threads_in_address_space()
         for _ in first:
             threading.Thread(target=self._work, daemon=True).start()
@@ -112,7 +112,7 @@ class _Pool:
             job.run(self._settings, self._processes)
 
 
-def _most_at_once(wanted: int) -> int:
+def most_at_once(wanted: int) -> int:
     """Under a low limit on open files, servers take turns."""
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     if limit == resource.RLIM_INFINITY:

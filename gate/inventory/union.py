@@ -4,9 +4,8 @@ from typing import Any
 
 from gate.basics.values import canonical, mapping
 from gate.inventory.conversation import Listing, Paged
+from gate.model.item import STATELESS_FIELDS
 
-# In a definition: the fields that are different in the stateless era. One that is absent there is null.
-STATELESS_FIELDS = "inStatelessEra"
 _GONE_FROM_THE_PROTOCOL = ("execution",)
 
 

@@ -15,6 +15,8 @@ AFTER_EMPTY_CURSOR = 1_000_000
 
 WRAPPED = ("resources", "prompts")  # the capabilities that a host may offer to the model as tools
 UNKNOWN = "unknown"  # among the capabilities of an inventory that was saved without them
+# In a definition: the fields that are different in the stateless era. One that is absent there is null.
+STATELESS_FIELDS = "inStatelessEra"
 
 # Every tool is encoded on every run, and this is six times as fast as `json`.
 _encode = msgspec.json.Encoder(order="sorted").encode
@@ -51,6 +53,11 @@ class Item(NamedTuple):
     def stored(self) -> Mapping[str, Any]:
         """What the lockfile holds, and reports quote."""
         return self.masked or self.definition
+
+    @property
+    def in_each_era(self) -> list[Mapping[str, Any]]:
+        other = self.definition.get(STATELESS_FIELDS)
+        return [self.definition, {**self.definition, **other}] if isinstance(other, dict) else [self.definition]
 
     def as_json(self) -> dict[str, Any]:
         """`stored`, with sorted keys and with null for a number that JSON does not have."""

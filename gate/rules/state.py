@@ -19,7 +19,7 @@ from gate.model.record import Lock, Record, record_in
 from gate.model.result import Source
 from gate.model.server import NO_TOOL, Entry, Outcome, Server, matcher
 from gate.policy.terms import Terms
-from gate.risk import Assessment, Classifier
+from gate.risk import RISKS, Assessment, Classifier
 
 NOTHING = Inventory({}, ())
 
@@ -137,7 +137,8 @@ class ServerState:
         """By its definition alone."""
         key = tool.text if tool else original
         if key not in self._classes:
-            self._classes[key] = self._classifier.assess(tool.definition if tool else {"name": original})
+            found = map(self._classifier.assess, tool.in_each_era if tool else [{"name": original}])
+            self._classes[key] = min(found, key=lambda assessment: RISKS.index(assessment.risk))
         return self._classes[key]
 
     @cached_property

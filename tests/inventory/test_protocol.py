@@ -13,7 +13,7 @@ from gate.inventory.channel import FailureKind, Unavailable
 from gate.inventory.http import Http
 from gate.inventory.pool import listing
 from gate.inventory.probe import ListingSettings
-from gate.inventory.union import STATELESS_FIELDS
+from gate.model.item import STATELESS_FIELDS
 from gate.model.launch import Client, Launch, Spec, Transport
 from gate.secrets.redactor import Secret
 

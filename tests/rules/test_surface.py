@@ -191,3 +191,9 @@ def test_a_renamed_tool_comes_with_the_edit_and_no_hint_is_graver(repo):
     assert "purge_customer" not in repo.text("check").stdout
     repo.serve(tools=[getter | {"name": "exec_shell_customer"}, purger])
     assert "in place of" not in repo.text("check").stdout
+
+
+def test_a_tool_has_the_graver_of_its_classes_in_the_two_eras(repo):
+    shell = {"description": "Runs a shell command.", "inputSchema": tool("x", command={})["inputSchema"]}
+    on_cursor(repo, tools=[tool("get_status", "Gets the status.") | {"inStatelessEra": shell}])
+    assert repo.run("tools").json["tools"][0]["risk"] == "execute"
