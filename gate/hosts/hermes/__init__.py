@@ -26,13 +26,24 @@ def _installed(python: str | None) -> Installation:
     return InstalledHermes(python)
 
 
-def _server_names(path: Path, text: str, _: Tree) -> frozenset[str] | None:
+def _server_names(path: Path, text: str, tree: Tree) -> frozenset[str] | None:
     from gate.documents.yaml_file import parse_config
 
     documents = parse_config(path, text, "mcp_servers").values()
     if not all(map(_is_ours, documents)):
         return None
-    return frozenset(name for document in documents for name in shapes.server_names(document, only_certain=True))
+    written = (name for document in documents for name in shapes.server_names(document, only_certain=True))
+    return frozenset((*written, *(name for document in documents for name in _plugins_servers(document, tree))))
+
+
+def _plugins_servers(document: Document, tree: Tree) -> list[str]:
+    """Only of plugins in the repository: other programs' settings have a `plugins.enabled` too."""
+    if not (document.at("plugins", "enabled").data and document.path.name == "config.yaml"):
+        return []
+    from gate.hosts.hermes.config import HermesConfig
+
+    config = HermesConfig(document, Setting(tree.root, tree, None, {}, {}))
+    return [name for name, _ in config.reading.plugins.servers]
 
 
 def _is_ours(document: Document) -> bool:

@@ -114,6 +114,13 @@ def test_a_plugin_from_elsewhere_is_a_power_unless_it_is_known_to_have_no_server
     assert repo.run("check").status == 0
 
 
+def test_a_config_whose_only_servers_are_a_plugins_is_gated(repo):
+    repo.write("config.yaml", {"plugins": {"enabled": ["kit"]}})
+    write_plugin(repo, "kit", {"notes": ["jot"]})
+    assert repo.run("tools").names == ["mcp__notes__jot"]
+    assert not repo.lock().of("ungated-config")
+
+
 def test_a_folder_that_cannot_be_seen_into_may_hold_any_plugin(repo):
     repo.config(plugins={"enabled": ["langfuse"]})
     repo.lock()
