@@ -26,7 +26,7 @@ class Row(NamedTuple):
         if len(self.tools) == 1:
             return code(self.tools[0])
         if len(self.tools) == of_all:
-            return f"all {of_all:,}"
+            return f"all {of_all:,} changed tools"
         adds_parameter = any(change.adds_parameter for change in self.shown)
         return names(self.tools, detail.essentials if adds_parameter else detail.tools)
 
@@ -100,10 +100,12 @@ def in_words(change: Change, most: int) -> list[Run]:
         runs = word_diff("" if before is ABSENT else before, "" if after is ABSENT else after, most)
         shown = runs[: most // _CHARACTERS_A_RUN]
         return [Run(f"{field}:"), *shown, *([Run("…")] if len(shown) < len(runs) else [])]
+    if change._replace(before=after, after=before).adds_parameter:
+        return [Run(f"removed {field}")]
     if after is ABSENT:
-        return [Run(f"removed {field}" if isinstance(before, dict) else f"removed {field}: {_value(before, most)}")]
+        return [Run(f"{field}: no longer {_value(before, most)}")]
     if before is ABSENT:
-        return [Run(f"new {field}: {_value(after, most)}")]
+        return [Run(f"{field}: now {_value(after, most)}")]
     if isinstance(before, list) and isinstance(after, list) and (members := list(_members(before, after, most))):
         return [Run(f"{field}:"), *members]
     return [Run(f"{field}: {_value(before, most)} → {_value(after, most)}")]

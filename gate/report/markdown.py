@@ -8,7 +8,7 @@ from gate.model.result import Result, Section, Verdict
 from gate.report import changes, summary
 from gate.report.detail import ALL, VERBOSE, Detail
 from gate.report.location import locate
-from gate.report.outline import Group, Outline, Part, about, by_reason, outline, reach, remedies, subject
+from gate.report.outline import GAINS, Group, Outline, Part, about, by_reason, outline, reach, remedies, subject
 from gate.report.safe import prose, span, verbatim
 from gate.report.word_diff import Mark
 from gate.risk import DANGEROUS
@@ -64,7 +64,7 @@ def _blocks(result: Result, detail: Detail) -> Iterator[str]:
     yield from _groups(report.of(Part.WARNINGS), "### Warnings", "###", detail)
     if advice := report.of(Part.ADVICE):
         title = f"Advice: {count(sum(len(group.findings) for group in advice), 'finding')}"
-        yield _details(title, f"\n\n{_list(advice, detail)}\n\n", is_open=result.strict)
+        yield _details(title, _list(advice, detail), is_open=result.strict)
     if report.notes:
         yield "<br>".join(map(prose, report.notes))
     if result.next_command:
@@ -74,15 +74,14 @@ def _blocks(result: Result, detail: Detail) -> Iterator[str]:
 
 def _groups(groups: Sequence[Group], list_heading: str, tools_heading: str, detail: Detail) -> Iterator[str]:
     """New and forbidden tools come first, and other changes to tools last."""
-    of_tools = [group for group in groups if group.title]
-    leading = [group for group in of_tools if group.rule in ("forbidden-tool", "new-tool")]
-    for group in leading:
-        yield from _tools(group, tools_heading, detail)
+    for group in groups:
+        if group.rule in GAINS:
+            yield from _tools(group, tools_heading, detail)
     if others := [group for group in groups if not group.title]:
         yield list_heading
         yield _list(others, detail)
-    for group in of_tools:
-        if group.rule not in ("forbidden-tool", "new-tool"):
+    for group in groups:
+        if group.title and group.rule not in GAINS:
             yield from _tools(group, tools_heading, detail)
 
 
@@ -113,16 +112,19 @@ def _removed_tools(group: Group, detail: Detail) -> Iterator[str]:
 
 def _changed_tools(group: Group, detail: Detail) -> Iterator[str]:
     """What the text report folds away is here a click away, as far as there is room."""
-    rows, table = changes.rows(group.findings, detail), []
-    for index, row in enumerate(rows):
-        cell = _changes(row.shown, detail)
-        if row.folded and index < detail.tools:
-            cell += _details(count(len(row.folded), "more change" if cell else "change"), _changes(row.folded, detail))
-        if cell:
-            table.append([prose(row.title(len(group.findings), detail)), cell])
-    yield _table(["Tool", "Change"], table)
-    if rest := changes.left_out(rows[detail.tools :], detail):
-        yield prose(f"{rest} {_SHOWS_ALL}")
+
+    def item(row: changes.Row, found: Sequence[Change]) -> str:
+        title = prose(row.title(len(group.findings), detail))
+        return f"- **{title}**{'<br>' if len(found) > 1 else ': '}{_changes(found, detail)}"
+
+    rows = changes.rows(group.findings, detail)
+    yield "\n".join(item(row, row.shown) for row in rows if row.shown)
+    if folded := [row for row in rows if row.folded]:
+        fitting = [(row, row.folded[: detail.tools]) for row in folded[: detail.tools]]
+        items = [item(row, found) for row, found in fitting]
+        number = sum(len(row.folded) for row in folded)
+        items += (f"- {line}" for line in _more(number - sum(len(found) for _, found in fitting)))
+        yield _details(count(number, "more change"), "\n".join(items))
 
 
 def _changes(found: Iterable[Change], detail: Detail) -> str:
@@ -177,7 +179,7 @@ def _more(number: int) -> Iterator[str]:
 
 
 def _details(title: str, body: str, is_open: bool = False) -> str:
-    return f"<details{' open' if is_open else ''}><summary>{title}</summary>{body}</details>"
+    return f"<details{' open' if is_open else ''}><summary>{title}</summary>\n\n{body}\n\n</details>"
 
 
 def _fenced(text: str, language: str) -> str:

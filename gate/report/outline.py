@@ -6,12 +6,15 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gate.basics.phrases import code, count, names, one_line
+from gate.model.catalog import Stage, rules
 from gate.model.finding import Cause, Finding, Severity, Subject
 from gate.model.result import Result
 from gate.report import summary
-from gate.report.detail import VERBOSE, Detail
+from gate.report.detail import ALL, VERBOSE, Detail
 from gate.report.summary import TOOL_NOUNS
 
+GAINS = ("forbidden-tool", "new-tool")  # the rules about a tool that the agent would get
+_FEW_PLATFORMS = 4
 _NEVER_FOLDED = (
     *("policy-loosened", "forbidden-tool", "forbidden-origin", "forbidden-combination", "new-tool", "new-power"),
     *("unusable-input", "server-unavailable", "schema", "ignored-setting"),
@@ -66,7 +69,7 @@ def outline(result: Result, detail: Detail) -> Outline:
     news = [one for one in result.findings if shows_inherited or one.cause is not Cause.BASE]
     approved, recorded = approved_and_recorded(result)
     placed = [
-        *((_part_of(one), one) for one in news),
+        *((_part_of(one), one) for one in _with_remedies_once(news)),
         *((Part.APPROVED, one) for one in approved),
         *((Part.RECORDED, one) for one in recorded),
     ]
@@ -82,6 +85,17 @@ def outline(result: Result, detail: Detail) -> Outline:
 def approved_and_recorded(result: Result) -> tuple[list[Finding], list[Finding]]:
     recorded = [one for one in result.approvals if one.rule == "filtered-tool"]
     return [one for one in result.approvals if one.rule != "filtered-tool"], recorded
+
+
+def _with_remedies_once(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Most differences from the lockfile have the same remedy."""
+    said: set[str] = set()
+    for finding in findings:
+        if rules()[finding.rule].stage is Stage.DRIFT:
+            yield finding._replace(remedy="") if finding.remedy in said else finding
+            said.add(finding.remedy)
+        else:
+            yield finding
 
 
 def _part_of(finding: Finding) -> Part:
@@ -137,13 +151,14 @@ def by_reason(removed: Sequence[Finding]) -> dict[str, list[Subject]]:
 
 def reach(group: Group, detail: Detail) -> Iterator[tuple[str, str]]:
     """Where a group's tools would be offered and whether anybody would be asked, as labels and values."""
-    if group.rule not in ("new-tool", "forbidden-tool"):
+    if group.rule not in GAINS:
         return
     tools = [subject(finding) for finding in group.findings]
     if platforms := dict.fromkeys(platform for tool in tools for platform in tool.platforms):
-        yield "platforms", names(platforms, max(detail.tools // 5, 4))
+        yield "platforms", names(platforms, ALL if detail == VERBOSE else _FEW_PLATFORMS)
     if unprompted := [tool.original for tool in tools if tool.unprompted]:
-        yield "without a prompt", "all" if 1 < len(tools) == len(unprompted) else names(unprompted, detail.essentials)
+        is_all = 1 < len(tools) == len(unprompted)
+        yield "run without a prompt", "all of them" if is_all else names(unprompted, detail.essentials)
 
 
 def remedies(group: Group, detail: Detail) -> list[str]:

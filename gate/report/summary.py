@@ -105,7 +105,8 @@ def _tokens(changed: Sequence[Coverage]) -> str:
         return ""
     before, now = sum(one.tokens_before or 0 for one in servers), sum(one.tokens for one in servers)
     whose = names(dict.fromkeys(one.server for one in servers), 3)
-    return f"Definitions of {whose}: about {before:,} → {now:,} tokens ({now - before:+,})."
+    amount = f"{before:,} → {now:,} tokens ({now - before:+,})" if before else f"{now:,} tokens"
+    return f"Definitions of {whose}: about {amount}."
 
 
 def _records(servers: Sequence[Coverage], detail: Detail) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from gate.basics.phrases import count, names, one_line
-from gate.documents.excerpt import excerpt
+from gate.basics.phrases import count, names, shorten
+from gate.documents.excerpt import Excerpt, excerpt
 from gate.model.catalog import Stage, rules
 from gate.model.finding import Change, Finding, Severity, Subject
 from gate.model.result import Result, Section, Verdict
@@ -37,7 +37,7 @@ class _Unbroken(str):
 
 def render(result: Result, paint: Paint = terminal.plain, verbose: bool = False) -> str:
     detail, width = VERBOSE if verbose else Detail(), terminal.width()
-    blocks = _Layout(paint, detail).blocks(result, outline(result, detail))
+    blocks = _Layout(paint, detail, width).blocks(result, outline(result, detail))
     return "\n\n".join(filter(None, ("\n".join(_wrapped(block, width)) for block in blocks))) + "\n"
 
 
@@ -47,19 +47,22 @@ def _wrapped(lines: Iterable[str], width: int | None) -> Iterator[str]:
 
 
 class _Layout:
-    def __init__(self, paint: Paint, detail: Detail) -> None:
-        self.paint, self.detail = paint, detail
+    def __init__(self, paint: Paint, detail: Detail, width: int | None) -> None:
+        self.paint, self.detail, self.width = paint, detail, width
         self.quoted: set[Location] = set()  # the lines of source that have been shown
 
     def blocks(self, result: Result, report: Outline) -> Iterator[Iterable[str]]:
-        brief_advice = [group for group in report.of(Part.ADVICE) if not _has_source(group)]
         yield from map(self.section, result.sections)
-        for group in report.groups:
-            if group.title:
-                yield self.tools(group)
-            elif group.part is not Part.ADVICE or _has_source(group):
-                yield self.findings(group)
-        yield (line for group in brief_advice for line in self.findings(group))
+        for part in Part:
+            brief: list[str] = []
+            for group in report.of(part):
+                if group.title:
+                    yield self.tools(group)
+                elif _has_source(group):
+                    yield self.findings(group)
+                else:
+                    brief += self.findings(group)
+            yield brief
         yield self.ending(result, report)
 
     def ending(self, result: Result, report: Outline) -> Iterator[str]:
@@ -102,7 +105,7 @@ class _Layout:
             yield f" {margin}{self.paint('blue', '-->')} {visible(str(where))}"
         if where and where not in self.quoted and finding.place and (source := excerpt(finding.place)):
             self.quoted.add(where)
-            before, marked, after = map(visible, source)
+            before, marked, after = _clipped(source, self.width and self.width - len(f" {margin} | "))
             carets = self.paint(_STYLES[_standing(group)], "^" * max(len(marked), 1))
             yield _Unbroken(f" {self.paint('blue', f'{where.line} |')} {visible(before + marked + after)}")
             yield _Unbroken(f"{bar} {' ' * len(before)}{carets}")
@@ -184,8 +187,17 @@ def _has_source(group: Group) -> bool:
     return group.part is Part.ERRORS or (group.part is Part.ADVICE and rules()[group.rule].stage is Stage.VALIDATION)
 
 
+def _clipped(source: Excerpt, room: int | None) -> Excerpt:
+    before, marked, after = map(visible, source)
+    if room is None or len(before + marked + after) <= room:
+        return Excerpt(before, marked, after)
+    before = before[-room // 2 :]
+    marked = marked[: room - len(before)]
+    return Excerpt(before, marked, after[: room - len(before + marked)])
+
+
 def _name(tool: Subject) -> str:
-    name, original = (one_line(text, 200) if len(text) > 200 else text for text in (tool.name, tool.original))
+    name, original = shorten(tool.name, 200), shorten(tool.original, 200)
     return name if name.endswith(original) else f"{name} ({original})"
 
 
