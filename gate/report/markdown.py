@@ -35,7 +35,7 @@ def _shrinking(findings: int, limit: int) -> Iterator[Detail]:
     room = limit // _ROW_BYTES
     if findings < room:
         yield from (_ROOMY, Detail(), _TIGHT)
-    while room := room * 2 // 3:
+    while (room := room * 2 // 3) > 0:
         yield _TIGHT._replace(essentials=room)
 
 

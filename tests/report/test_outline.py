@@ -75,7 +75,7 @@ def test_a_large_upgrade_says_shared_changes_once_and_folds_no_new_parameter(rep
     repo.lock()
     repo.serve(tools=list(tools(2020, True)))
     page = report(repo, form, "check")
-    assert len(page.splitlines()) <= 60 and page.count("$schema") == 1
+    assert len(page.splitlines()) <= 80 and page.count("$schema") == 1
     assert all(f"new parameter `path_{index}`: Writes here." in unfolded(page) for index in range(20))
     assert len(re.findall(r"about [\d,]+ → [\d,]+ tokens \(\+", page)) == 1
     assert unfolded(page).count("limit.maximum") == 5

@@ -10,6 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 from support import FORMATS, tool
 
+from gate.model.finding import Finding, Severity, Subject
+from gate.model.result import Result
+from gate.report import markdown
+
 HOSTILE = [
     "::error::x",
     "a\n::stop-commands::t",
@@ -124,3 +128,14 @@ def test_colour_is_for_terminals(repo):
     repo.config()
     assert "\x1b[" in repo.text("validate", FORCE_COLOR="1").stdout
     assert "\x1b[" not in repo.text("validate").stdout + repo.text("validate", FORCE_COLOR="1", NO_COLOR="1").stdout
+
+
+@pytest.mark.parametrize("limit", [-1, 300, 5_000, 65_000])
+def test_markdown_of_many_servers_keeps_to_its_limit_and_to_the_first_tools(limit):
+    def new_tool(index):
+        subject = Subject(f"get_{index}", f"get_{index}", "read", "Gets. " * 50, ("cli",))
+        return Finding("new-tool", "", server=f"s{index // 3}", severity=Severity.ERROR, subject=subject)
+
+    page = markdown.render(Result("check", list(map(new_tool, range(3000)))), limit)
+    assert len(page.encode()) <= max(limit, 100) and "failed: 3,000 new tools" in page
+    assert limit < 0 or ("`get_0`" in page and "There is no room for" in page)
