@@ -14,7 +14,8 @@ from gate.basics.values import EMPTY
 from gate.model.finding import cannot
 from gate.system import files, git
 
-_NOT_OURS = {".git", "node_modules", "__pycache__", "site-packages", ".venv", "venv", ".tox", "vendor"}
+_INSTALLED = {".git", "node_modules", "__pycache__", "site-packages", ".venv", "venv", ".tox"}
+_NOT_OURS = {*_INSTALLED, "vendor"}
 _LINK, _SUBMODULE = "120000", "160000"  # git's modes
 _LINKED_FOLDERS = 3  # followed on the way to one file
 _LINK_HOPS = 40  # as in Linux
@@ -145,7 +146,7 @@ class WorkTree(Tree):
 
     def _walk(self) -> Iterator[str]:
         for folder, inner, own in os.walk(self.root):
-            inner[:] = set(inner) - _NOT_OURS
+            inner[:] = set(inner) - _INSTALLED
             links = [name for name in inner if Path(folder, name).is_symlink()]
             start = os.path.relpath(folder, self.root)
             yield from (name if start == "." else f"{start}/{name}" for name in (*own, *links))

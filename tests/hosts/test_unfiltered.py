@@ -129,6 +129,7 @@ def test_an_unnamed_hosts_servers_are_read_wherever_they_stand(repo, shape):
         (CURSOR, {"s": LAUNCH}),
         (VSCODE, {"mcp": {"servers": {"s": LAUNCH}}}),
         ("mcp.json", {"mcp": {"s": {"command": ["a", "b"]}}}),
+        ("mcp.json", {"servers": {"s": LAUNCH | {"args": 7}}}),
         ("mcp.json", {"servers": [{"name": "s", **LAUNCH}]}),
     ],
 )

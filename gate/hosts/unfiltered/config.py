@@ -6,6 +6,7 @@ from typing import Any
 from gate.basics.phrases import code
 from gate.basics.values import digest, mapping
 from gate.hosts import shapes
+from gate.hosts.side_files import faults_of
 from gate.hosts.table import Declaration, TableConfig
 from gate.launch.variables import Personal, committed_in, editor_variables, env_file
 from gate.model.document import Place
@@ -72,6 +73,8 @@ class OtherConfig(UnfilteredConfig):
 
     def validate(self) -> Iterator[Finding]:
         """Some hosts do read a restriction here. The gate cannot tell which this is, and counts on none."""
+        elsewhere = [entry for entry in self.declarations.values() if entry.at().route[:-1] != (self.section,)]
+        yield from faults_of(elsewhere, self.schema_name)
         for finding in super().validate():
             if finding.rule == "ignored-setting" and finding.place and len(finding.place.route) > 1:
                 key = code(shown_key(finding.place.route[-1]))
