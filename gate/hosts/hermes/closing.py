@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from gate.basics.phrases import code
 from gate.basics.values import sequence
 from gate.hosts.hermes import toolsets
 from gate.hosts.hermes.lists import Owner, ToolsetList
@@ -10,43 +11,49 @@ from gate.hosts.hermes.releases import Behaviour
 from gate.hosts.hermes.toolsets import NO_MCP, WILDCARDS
 from gate.model.document import Document
 from gate.model.edit import Edit
+from gate.model.finding import cannot
 from gate.model.server import Entry
 
 
 def closing_edits(platforms: Platforms, allowed: Mapping[str, Sequence[str]], config: Document) -> Iterator[Edit]:
+    """Raises `Stop` where no list can do it."""
     section: dict[str, Sequence[str]] = {}
     for listed in platforms.lists:
         covering = {listed.platform, listed.platform.partition(":")[0]}
         barred = {server for server, own in allowed.items() if covering.isdisjoint(own)}
-        if (closed := _closed(platforms, listed, barred)) is None:
+        if not barred & platforms.reached_by(listed) & platforms.enabled:
             continue
+        closed = _closed(platforms, listed, barred)
+        if stuck := min(barred & platforms.reached_by(closed), default=None):
+            message = f"{code(stuck)} cannot be taken off {code(listed.platform)}: it goes with Hermes's own toolset"
+            raise cannot(message, f"rename it, say to {code(stuck + '-server')}", config.at("mcp_servers", stuck))
         *parent, key = listed.place.route
-        value = closed if isinstance(listed.place.data, list) else tuple(closed)  # a tuple is written on one line
         if listed.owner is Owner.PLATFORM:
-            section[str(key)] = value
+            section[str(key)] = _written(closed)
         else:
-            yield Edit(listed.place.document.at(*parent), {str(key): value})
+            yield Edit(listed.place.document.at(*parent), {str(key): _written(closed)})
     if section:
         yield Edit(config.at(), {"platform_toolsets": section})
 
 
-def _closed(platforms: Platforms, listed: ToolsetList, barred: set[str]) -> list[str] | None:
-    """The list without those servers. None if it has none of them, or if no list can do without them."""
-    reached = platforms.reached_by(listed) & platforms.enabled
-    if not reached & barred or _is_text_with_variables(listed):
-        return None
-    staying = [name for name in platforms.servers if name in reached - barred]
-    entries = [*_without_servers(platforms, listed, barred), *_naming(platforms, listed, staying)]
-    if not _names_a_server(platforms, listed._replace(entries=tuple(entries))):
-        entries.append(Entry(NO_MCP, NO_MCP, listed.place))
-    # A server that is named like a built-in toolset goes wherever that goes.
-    takes_one_off = (reached & barred) - platforms.reached_by(listed._replace(entries=tuple(entries)))
-    return list(dict.fromkeys(entry.written for entry in entries)) if takes_one_off else None
+def _closed(platforms: Platforms, listed: ToolsetList, barred: set[str]) -> ToolsetList:
+    kept = (platforms.reached_by(listed) & platforms.enabled) - barred
+    staying = [name for name in platforms.servers if name in kept]
+    entries = (*_without_servers(platforms, listed, barred), *_naming(platforms, listed, staying))
+    closed = listed._replace(entries=entries)
+    return (
+        closed if _names_a_server(platforms, closed) else listed._replace(entries=(*entries, *_plain(listed, [NO_MCP])))
+    )
 
 
-def _is_text_with_variables(listed: ToolsetList) -> bool:
-    """Its items cannot be written down without their values."""
-    return bool(listed.entries) and isinstance(listed.place.data, str) and "${" in listed.place.data
+def _written(listed: ToolsetList) -> Sequence[str]:
+    """A list that is there keeps its layout. A new one is a tuple, which is written on one line."""
+    before = listed.place.data
+    if isinstance(before, str) and "${" in before:
+        message = f"the list of {code(listed.platform)} is text with a variable in it, so it cannot be edited"
+        raise cannot(message, "write it as a YAML list", listed.place)
+    items = dict.fromkeys(entry.written for entry in listed.entries or ())
+    return list(items) if isinstance(before, list) else tuple(items)
 
 
 def _without_servers(platforms: Platforms, listed: ToolsetList, barred: set[str]) -> Iterator[Entry]:

@@ -101,7 +101,10 @@ class HermesConfig(Config):
 
     def allowlist(self, server: Server, keep: Sequence[Outcome], drop: Sequence[Outcome]) -> Edit | str:
         if self.reading.is_from_plugin(server):
-            return f"a plugin's server has no filter: write {code(server.name)} under `mcp_servers`, which replaces it"
+            advice = (
+                f"a plugin's server has no filter: write {code(server.name)} under `mcp_servers`, which replaces it"
+            )
+            return advice if drop else ""
         include = [outcome.original for outcome in keep if outcome.tool]
         if Behaviour.PATTERNS in self.reading.rules:
             include = [escape(name) if is_pattern(name) else name for name in include]

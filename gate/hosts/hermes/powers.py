@@ -64,7 +64,8 @@ SCALES: Scales = {
     "sampling.max_tool_rounds": _limit(5),
     "approvals.*": GRANT._replace(readable=lambda value: value in ("off", "approve")),
     "command_allowlist": ALLOW_LIST,
-    "plugin": GRANT._replace(readable=_is_name),
+    "plugin.name": GRANT._replace(readable=_is_name),
+    "plugin.platforms": ALLOW_LIST,
 }
 
 

@@ -12,7 +12,7 @@ from gate.hosts.hermes.platforms import Platforms, Standing
 from gate.hosts.hermes.plugins import Plugins
 from gate.hosts.hermes.refusal import refusal
 from gate.hosts.hermes.releases import Behaviour, Behaviours
-from gate.hosts.powers import power
+from gate.hosts.powers import power, power_of
 from gate.model.document import Place
 from gate.model.item import WRAPPED
 from gate.model.launch import Spec
@@ -135,12 +135,13 @@ class Reading:
         return tuple(Entry(text, item, at, patterns and is_pattern(text)) for text, item, at in texts)
 
     def _unseen_plugin(self, place: Place) -> Server:
+        """No list can name its servers, so where they would go is locked as a power, which any list may narrow."""
+        reach = power_of("plugin.platforms", list(self.platforms.of_any_server()), place, powers.SCALES)
         return Server(
             f"plugin:{shown_key(str(place.data))}",
             place,
             Spec(),
-            platforms=self.platforms.of_any_server(),
-            powers=self._powers([power("plugin", place, powers.SCALES)]),
+            powers=(reach, *self._powers([power("plugin.name", place, powers.SCALES)])),
             opaque="the plugin is enabled, and its servers cannot be read from the repository",
         )
 

@@ -57,8 +57,21 @@ def test_a_platform_covers_its_jobs_and_routes(repo):
 
 
 def test_a_built_in_toolset_is_not_taken_away_for_a_server_of_its_name(repo):
-    repo.config({"memory": ENTRY})
-    assert close(repo, {"memory": ["cli"]}) == {"webhook": ["hermes-webhook", "no_mcp"]}
+    repo.config({"memory": repo.serve()}, policy={"servers": {"memory": {"platforms": ["cli"]}}})
+    before = repo.read("config.yaml")
+    (finding,) = repo.run("tighten").of("unusable-input")
+    assert ("rename it" in finding["remedy"], repo.read("config.yaml")) == (True, before)
+
+
+def test_a_plugin_from_elsewhere_follows_the_lists_and_cannot_come_back_unseen(repo):
+    policy = {"servers": {"crm": {"platforms": ["cli"]}}}
+    repo.config(policy=policy, plugins={"enabled": ["far"]})
+    assert repo.run("tighten").status == 0
+    repo.lock()
+    config = yaml.safe_load(repo.read("config.yaml"))
+    del config["platform_toolsets"]["slack"]
+    repo.write("config.yaml", config)
+    assert [one["server"] for one in repo.run("check", "--offline").of("new-power")] == ["plugin:far"]
 
 
 @pytest.mark.parametrize("release", ["0.19.0", "0.22.2", "0.23.5"])
