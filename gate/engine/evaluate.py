@@ -104,6 +104,8 @@ def _review(
         yield from validate(key, config)
         yield from _of_config(key, config, by_config[key], bans_of)
     for state, own_bans in bans_of.items():
+        if state.server.opaque:
+            continue
         record = state.record_in(known)
         yield from bans.forbidden(state, own_bans)
         yield from packages.forbidden_origins(state)
@@ -146,8 +148,10 @@ def _drift(
 ) -> list[Finding]:
     forbidden = {_about(finding) for finding in so_far if finding.rule == "forbidden-tool"}
     found = list(gone(project, approved))
+    # A server that cannot be seen is only a power, which format 1 does not cover.
+    in_format_1 = any(approved.values()) and all(one.outdated for own in approved.values() for one in own.values())
     for state in servers:
-        if state.server.runs:
+        if state.server.runs and not (state.server.opaque and in_format_1):
             record = state.record_in(approved)
             differences = drift.from_record(state, record, project.earlier(state))
             own = [one for one in differences if not (one.subject and _about(one) in forbidden)]

@@ -97,3 +97,13 @@ def test_the_schema_holds_whatever_the_digests_say(repo, version, old, new):
     project(repo, version)
     repo.edit(LOCKFILE, old, new)
     assert "breaks its schema" in repo.run("check", "--offline").of("unusable-input")[0]["message"]
+
+
+def test_a_plugin_that_cannot_be_seen_is_a_power_which_format_1_does_not_cover(repo):
+    project(repo, 1)
+    repo.edit(".claude/settings.json", '{"env"', '{"enabledPlugins": {"notes@market": true}, "env"')
+    assert repo.run("check", "--offline").status == 0
+    assert "notes@market" in repo.text("lock", "--offline").stdout
+    repo.edit(".claude/settings.json", "notes@", "other@")
+    done = repo.run("check", "--offline")
+    assert "new-power" in done.errors and not done.of("empty-server")
