@@ -24,6 +24,7 @@ from gate.model.finding import Finding
 from gate.model.item import Item
 from gate.model.launch import Client, Handshake, Spec
 from gate.model.server import Outcome, Power, Reason, Server, Step
+from gate.secrets.credentials import credentials_in
 from gate.system import files
 
 _RESERVED = ("workspace", "computer-use", "claude-in-chrome", "Claude Preview", "Claude Browser")
@@ -74,7 +75,9 @@ class ClaudeCodeConfig(TableConfig):
         if self.setting.tree.is_file(self.workspace / layout.MANIFEST):
             self.provided[_PLUGIN] = str(self.workspace)
         environ = {**self.setting.environ, _PROJECT: str(self.workspace)}  # a session that runs the gate sets its own
-        self.variables = self.variables._replace(environ=environ, committed=own_values, from_files=settings.env)
+        # The rest are plain settings, such as a time-out that a tool's description may happen to mention.
+        secrets = {name: value for name, value in settings.env.items() if any(credentials_in(value, name))}
+        self.variables = self.variables._replace(environ=environ, committed=own_values, from_files=secrets)
         self.side_restrictions = list(settings.restrictions())
 
     def declared(self) -> Iterable[Declaration]:
