@@ -359,7 +359,7 @@ def test_a_new_tool_is_said_to_run_without_a_prompt(repo):
     claude(repo, **permissions(allow=["mcp__my-db"], ask=["mcp__my-db__drop"]))
     repo.lock()
     repo.serve(tools=TOOLS)
-    assert [one["tool"] for one in repo.run("check").of("new-tool") if "prompt" in one["message"]] == ["put.it"]
+    assert [one["tool"] for one in repo.run("check").of("new-tool") if one["unprompted"]] == ["put.it"]
 
 
 @pytest.mark.parametrize("settings", [None, {"model": "opus", **deny("Bash(rm:*)")}])

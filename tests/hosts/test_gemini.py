@@ -179,4 +179,4 @@ def test_a_new_tool_is_said_to_run_without_a_prompt(repo):
     gemini(repo, trust=True, top={"tools": {"confirmationRequired": ["mcp_my-db_drop"]}})
     repo.lock()
     repo.serve(tools=TOOLS)
-    assert [one["tool"] for one in repo.run("check").of("new-tool") if "prompt" in one["message"]] == ["put.it"]
+    assert [one["tool"] for one in repo.run("check").of("new-tool") if one["unprompted"]] == ["put.it"]
