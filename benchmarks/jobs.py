@@ -54,13 +54,11 @@ def action(inputs, machine):
 
 def mcpdrift(command, flag, machine):
     programs = machine / "env/bin"
+    each = [programs / "mcpdrift", command, "--config", ".mcp.json", "--timeout", "120"]
     return [
         ["python3", "-m", "venv", machine / "env"],
         [programs / "pip", "install", "--quiet", "mcpdrift==0.1.0"],
-        *(
-            [programs / "mcpdrift", command, "--config", ".mcp.json", "--server", name, flag, f"{name}.drift"]
-            for name in SERVERS
-        ),
+        *([*each, "--server", name, flag, f"{name}.drift"] for name in SERVERS),
     ]
 
 
