@@ -1,7 +1,7 @@
 """Putting placeholders where secrets stand."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from gate.secrets.escapes import BACKSLASHES, readings
 from gate.secrets.spellings import SHORT, Occurrence, Search, Spelling, encoded_spellings, plain_spellings
@@ -39,39 +39,6 @@ class Redactor:
                 parts += [text[done:start], placeholder]
                 done = end
         return "".join(parts) + text[done:]
-
-    def fields(self, definition: Mapping[str, Any]) -> dict[str, Any]:
-        """Redact a definition, except its name: the host filters by that, so it must stay true."""
-
-        def redact(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {redact(key): redact(item) for key, item in value.items()}
-            if isinstance(value, list):
-                return list(map(redact, value))
-            if isinstance(value, str):
-                return value if value in _SCHEMA_WORDS else self.text(value)
-            # A long number may be a token. A short one is more likely a limit that happens to be the same.
-            return self.text(str(value)) if len(str(value)) >= 8 and self.text(str(value)) != str(value) else value
-
-        return {**redact(definition), "name": definition["name"]}
-
-
-_SCHEMA_WORDS = frozenset(
-    {
-        "name",
-        "title",
-        "inputSchema",
-        "annotations",
-        "type",
-        "object",
-        "string",
-        "array",
-        "properties",
-        "required",
-        "default",
-        "description",
-    }
-)
 
 
 def _spellings(secret: Secret, keep_words: bool) -> Iterator[Spelling]:
