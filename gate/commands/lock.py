@@ -16,6 +16,7 @@ from gate.engine.load import load
 from gate.engine.plan import Plan, plan
 from gate.engine.project import Project
 from gate.engine.repair import new_to_every_side, require_whole_repair, without_conflict
+from gate.engine.stray_keys import refuse_stored_tokens
 from gate.inventory.saved import saved_listing
 from gate.lockfile.saving import save
 from gate.model.finding import Severity, cannot
@@ -55,6 +56,7 @@ def lock(loaded: Project, first: bool = False) -> Result:
         return conclude(project, servers, findings, notes, lifted=lifted, data={"written": False})
     patterns = {server: _narrowing(project, servers, server, own) for server, own in narrowed.items()}
     after = approved_lock(project, planned, servers, patterns)
+    refuse_stored_tokens(project, after)
     written = save(project.lock_path, loaded.lock_content, project.lock, after)
     result = report(project, planned, servers, after, written)
     return result if project is loaded else result._replace(approvals=new_to_every_side(project, servers, sides, after))

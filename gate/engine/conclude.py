@@ -8,6 +8,7 @@ from gate.basics.values import strings
 from gate.engine.next_step import with_next_step
 from gate.engine.plan import Plan
 from gate.engine.project import Project
+from gate.engine.stray_keys import config_files, keys_in
 from gate.model.finding import Finding
 from gate.model.item import TEXT_KINDS, Kind
 from gate.model.record import Lock, Record
@@ -17,7 +18,7 @@ from gate.rules.order import in_order
 from gate.rules.packages import forbidden_origins
 from gate.rules.state import NOTHING, ServerState
 from gate.secrets.redactor import Secret
-from gate.secrets.shapes import names_credential
+from gate.secrets.shapes import is_issued_token, names_credential
 
 _BYTES_PER_TOKEN = 4
 
@@ -40,7 +41,7 @@ def conclude(
         [_coverage(state, state.record_in(lock), state.record_in(reviewed)) for state in servers],
         notes=[*_not_seen(looked, lock), *notes],
         strict=options.strict,
-        secrets=_secrets(project, servers),
+        secrets=_secrets(project, servers, findings),
         **more,
     )
     return with_next_step(result, options, project.base.commit.reference if project.base else None)
@@ -101,7 +102,7 @@ def _not_seen(servers: Sequence[ServerState], lock: Lock) -> Iterator[str]:
         yield f"The record or saved answer of {names(own, 20)} does not carry {kinds}, so those are not locked."
 
 
-def _secrets(project: Project, servers: Sequence[ServerState]) -> list[Secret]:
+def _secrets(project: Project, servers: Sequence[ServerState], findings: Sequence[Finding]) -> list[Secret]:
     """The value of each variable that a config names anywhere or a file of variables holds, and each credential."""
     found = [one for state in servers for one in project.launch(state).secrets() if one.credential]
     for config in project.configs.values():
@@ -111,6 +112,8 @@ def _secrets(project: Project, servers: Sequence[ServerState]) -> list[Secret]:
             variables.expand(text, used)
         values = {name: variables.environ.get(name) for name in used} | dict(variables.from_files)
         found += [Secret(value, f"${{{name}}}", names_credential(name)) for name, value in values.items() if value]
+    quoted = {finding.place.document for finding in findings if finding.place}
+    found += keys_in([*config_files(project), *(layer.document for layer in project.policy.layers), *quoted])
     if not (found := [secret for secret in found if not secret.public]):
         return []
     # Names are stored as they are, and a config must not be able to hide one by giving it as a value.
@@ -125,4 +128,4 @@ def _secrets(project: Project, servers: Sequence[ServerState]) -> list[Secret]:
             *(name for one in state.outcomes for name in (one.name, one.original)),
         )
     )
-    return [secret for secret in dict.fromkeys(found) if secret.value not in public]
+    return [secret for secret in dict.fromkeys(found) if secret.value not in public or is_issued_token(secret.value)]

@@ -9,6 +9,7 @@ from gate import github
 from gate.basics.phrases import code
 from gate.engine.next_step import fix_of
 from gate.engine.redaction import redacted
+from gate.engine.stray_keys import keys_in
 from gate.github import runner
 from gate.lockfile import reading
 from gate.model.finding import Fix, Stop, cannot
@@ -26,7 +27,8 @@ _NOT_FOR_THE_RUNNER = ("explain", "init", "tighten", "pin")
 
 
 def stopped(stop: Stop, options: Options) -> Result:
-    result = _with(stop, Result(options.command))
+    quoted = {finding.place.document for finding in stop.findings if finding.place}
+    result = _with(stop, Result(options.command, secrets=keys_in(quoted)))
     if fix_of(stop.findings[0]) is Fix.LIST:
         return result._replace(next_command=options._replace(server=(), config=()).again("lock"))
     return result._replace(next_command=options.retry(), retries=True)

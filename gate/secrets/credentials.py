@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gate.secrets import masking
-from gate.secrets.shapes import ISSUED_TOKEN, UUID, looks_generated, names_credential
+from gate.secrets.shapes import ISSUED_TOKEN, is_identifier, looks_generated, names_credential
 
 __all__ = ["REFERENCE", "credentials_in", "is_placeholder", "names_credential", "shown_key", "shown_words"]
 
@@ -65,8 +65,7 @@ def _is_bare_key(text: str, flag: str) -> bool:
     if not re.fullmatch(r"\w[\w+-]{19,}={0,2}", text, re.ASCII) or not looks_generated(text):
         return False
     # After a flag that does not name a credential, it may well be the identifier of something.
-    is_identifier = re.search(_NAMES_IDENTIFIER, flag) or re.fullmatch(rf"[0-9a-f]+|{UUID}", text)
-    return not flag or (flag.startswith("-") and not is_identifier)
+    return not flag or (flag.startswith("-") and not (re.search(_NAMES_IDENTIFIER, flag) or is_identifier(text)))
 
 
 def is_placeholder(value: str) -> bool:

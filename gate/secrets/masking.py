@@ -6,7 +6,7 @@ Each function returns its text at the same length, so that a caller can lay it o
 import re
 from collections.abc import Iterable, Iterator
 
-from gate.secrets.shapes import looks_generated, names_credential
+from gate.secrets.shapes import WORD, looks_generated, names_credential
 
 MASK = "\0"
 
@@ -52,7 +52,7 @@ def value(text: str) -> str:
 
 def prose(text: str) -> str:
     """For what is public by nature, such as a tool's name: only what looks like a key goes."""
-    return re.sub(r"[\w+-]{12,}(?:\.[\w-]{10,})*=*", _unless_generated, text)
+    return re.sub(WORD, _unless_generated, text)
 
 
 def key(text: str) -> str:

@@ -15,7 +15,8 @@ ISSUED_TOKEN = (
     r"(?<![\w-])(?:(?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|npm|hf|pat|sbp|lin_api|tvly)[-_][\w-]{16,}"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{10,}\.[\w.-]{10,})"
 )
-UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+WORD = r"[\w+-]{12,}(?:\.[\w-]{10,})*=*"  # one that is long enough to be a key
+_UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 
 def names_credential(name: str) -> bool:
@@ -27,12 +28,22 @@ def looks_generated(word: str) -> bool:
     """Whether a machine made it up, as with a key, and not a person, as with `listObjectsV2` or `hf_model_search`."""
     if len(word) < 12:
         return False
-    if re.search(UUID, word) or (re.search(ISSUED_TOKEN, word) and re.search(r"[A-Z0-9]|[a-z]{16}", word)):
+    if re.search(_UUID, word) or (re.search(ISSUED_TOKEN, word) and re.search(r"[A-Z0-9]|[a-z]{16}", word)):
         return True
     runs = re.findall(r"[A-Za-z0-9]{12,}", word)
     if re.search(r"[a-z][A-Z]", word):  # Base64 has separators in it by chance
         runs.append(re.sub(r"[^A-Za-z0-9]", "", word))
     return any(map(_is_jumble, runs))
+
+
+def is_issued_token(word: str) -> bool:
+    """Whether it has the prefix of a service's tokens, and cannot be a name such as `hf_model_search_v2`."""
+    return bool(re.match(ISSUED_TOKEN, word)) and any(map(_is_jumble, re.findall(r"[A-Za-z0-9]{12,}", word)))
+
+
+def is_identifier(word: str) -> bool:
+    """Whether it may as well be a commit, a digest or an id as a key."""
+    return bool(re.fullmatch(rf"[0-9a-f]+|{_UUID}", word))
 
 
 def _is_jumble(run: str) -> bool:
