@@ -66,7 +66,7 @@ def unused_rules(
     exposed = [(server, outcome.name) for server, outcome in outcomes if not outcome.dropped]
     exposed += [(server, prefixes[server].removesuffix("__")) for server, _ in exposed]
     similar = {_folded(name): (server, name) for server, name in exposed}
-    listed = [one.server.name for one in resolved if one.inventory]
+    listed = [one.server.name for one in resolved if one.inventory and one.server.name in prefixes]
     for rule, place in unused.items():
         if _folded(rule) in similar:
             server, meant = similar[_folded(rule)]
