@@ -5,7 +5,8 @@ from enum import IntEnum
 
 from gate.model.document import Route
 from gate.secrets import masking
-from gate.secrets.credentials import credentials_in, names_credential
+from gate.secrets.credentials import credentials_in
+from gate.secrets.shapes import names_credential
 
 
 class Visibility(IntEnum):

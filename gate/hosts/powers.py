@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from gate.basics.values import canonical, digest, mapping
 from gate.model.document import Place
 from gate.model.server import Power
-from gate.secrets.credentials import credentials_in, names_credential, shown_key
+from gate.secrets.credentials import credentials_in, shown_key
+from gate.secrets.shapes import names_credential
 
 
 class Scale(NamedTuple):

@@ -62,7 +62,7 @@ def server_names(document: Document, *, only_certain: bool = False) -> frozenset
 
 def names_in_json(path: Path, text: str, _tree: object) -> frozenset[str]:
     """`Host.server_names` for a JSON file that needs no other to be understood."""
-    from gate.documents.json_toml import parse_json
+    from gate.documents.json_file import parse_json
 
     return server_names(parse_json(path, text, comments=True))
 

@@ -15,8 +15,8 @@ from gate.hosts.interface import Config, Setting
 from gate.hosts.keys import is_notes, unread_keys
 from gate.hosts.powers import powers_in
 from gate.launch.variables import Variables
-from gate.model.document import Document, Place
-from gate.model.edit import Edit, Syntax
+from gate.model.document import Document, Place, Syntax
+from gate.model.edit import Edit
 from gate.model.finding import Finding
 from gate.model.item import Inventory, Item
 from gate.model.launch import Client, Spec, Transport

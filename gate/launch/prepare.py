@@ -10,8 +10,9 @@ from gate.basics.values import map_strings
 from gate.launch.variables import Portable, Variables
 from gate.model.document import Route
 from gate.model.launch import Launch, Spec, Transport
-from gate.secrets.credentials import credentials_in, names_credential
+from gate.secrets.credentials import credentials_in
 from gate.secrets.redactor import Secret
+from gate.secrets.shapes import names_credential
 
 _BASE_ENVIRONMENT = frozenset({"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"})
 

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from gate.model.document import Place, Syntax
 
-__all__ = ["Edit", "Substitution", "Syntax"]
-
 
 class Edit(NamedTuple):
-    """Keys to set in the mapping at `place`. None removes one, and a mapping is merged into what is there."""
+    """Keys to set in the mapping at `place`. None removes one, and a mapping is merged into what is there.
+
+    A list keeps the layout of the one that is there, and a tuple is a list that is written on one line.
+    """
 
     place: Place
     values: Mapping[str, Any]

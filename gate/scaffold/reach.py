@@ -7,7 +7,7 @@ from gate.basics.network import is_public
 from gate.hosts.interface import Config
 from gate.launch.prepare import prepare, settings
 from gate.model.server import Server
-from gate.secrets.credentials import names_credential
+from gate.secrets.shapes import names_credential
 
 _IN_THE_IMAGE = r"(?:/usr)?(?:/local)?(?:/bin/)?(?:npx|npm|node|uvx?|python3?|git|sh|bash|env)"
 _LOCAL_PATH = r"(?:--[\w-]+=)?(?:~|[A-Za-z]:[\\/]|\\\\|/(?!tmp/?$|$))"

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from gate.secrets import masking
 from gate.secrets.shapes import ISSUED_TOKEN, is_identifier, looks_generated, names_credential
 
-__all__ = ["REFERENCE", "credentials_in", "is_placeholder", "names_credential", "shown_key", "shown_words"]
-
-REFERENCE = r"\$\{[^}]{0,200}\}|(?<!\w)\$[A-Z_][A-Z0-9_]*\b"
+_REFERENCE = r"\$\{[^}]{0,200}\}|(?<!\w)\$[A-Z_][A-Z0-9_]*\b"
 
 _CHOICES = ("true", "false", "none", "oauth", "oauth2", "basic", "bearer", "token", "jwt", "auto", "required")
 # The value follows a name: `--api-key=V`, `?token=V`, `"password": "V"`, `Authorization: Bearer V`.
@@ -56,7 +54,7 @@ def credentials_in(text: str, name: str = "") -> Iterator[str]:
             found += re.findall(r"[?&]code=([^&#]+)", text)
             found += [part for part in parts if len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", part)) > 3]
     for value in found:
-        if value and not re.search(REFERENCE, value) and value.lower() not in _CHOICES:
+        if value and not re.search(_REFERENCE, value) and value.lower() not in _CHOICES:
             yield value
 
 

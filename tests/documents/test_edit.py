@@ -77,6 +77,7 @@ def test_missing_parents_are_made(syntax, before, expected):
         ("a: [k, 7, 8]\n", [{"a": ["k", "7"]}], "a: [k, 7]\n"),
         ("a:\n  b: 1\n", [{"a": {"b": None}}], "a: {}\n"),
         ("a: 1\n", [{"on": 1, "b: c": 2}], 'a: 1\n"on": 1\n"b: c": 2\n'),
+        ("a: 1\n", [{"b": ("x", "z")}], "a: 1\nb: [x, z]\n"),
         ("a: [x, z]\n", [{"a": ["z", "x"], "b": None}], None),
     ],
 )

@@ -44,7 +44,7 @@ class Notation(NamedTuple):
         """`quote` is the first character of a neighbour, whose quotes a plain word takes on."""
         if isinstance(value, dict):
             return "{" + ", ".join(self.pair(key, item) for key, item in value.items()) + "}"
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return "[" + ", ".join(map(self.inline, value)) + "]"
         if not isinstance(value, str):
             return json.dumps(value)

@@ -18,8 +18,8 @@ from gate.hosts.interface import Resolved, Setting
 from gate.hosts.side_files import faults_of, refuse_side_file
 from gate.hosts.table import COMMON_LAUNCH_KEYS, Declaration, TableConfig
 from gate.launch.variables import WITH_DEFAULTS, Portable
-from gate.model.document import Document
-from gate.model.edit import Edit, Syntax
+from gate.model.document import Document, Syntax
+from gate.model.edit import Edit
 from gate.model.finding import Finding
 from gate.model.item import Item
 from gate.model.launch import Client, Handshake, Spec

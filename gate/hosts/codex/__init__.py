@@ -12,7 +12,7 @@ _CONFIG = ".codex/config.toml"
 
 
 def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
-    from gate.documents.json_toml import parse_toml
+    from gate.documents.toml_file import parse_toml
     from gate.hosts.codex.config import CodexConfig
 
     return {"": CodexConfig(parse_toml(path, text), setting)}

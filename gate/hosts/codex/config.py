@@ -14,8 +14,7 @@ from gate.hosts.interface import Setting
 from gate.hosts.powers import power, power_of
 from gate.hosts.table import Declaration, TableConfig, declared_in
 from gate.launch.variables import Portable
-from gate.model.document import Document
-from gate.model.edit import Syntax
+from gate.model.document import Document, Syntax
 from gate.model.finding import Finding
 from gate.model.item import Item, Kind
 from gate.model.launch import Client, Spec

@@ -9,8 +9,8 @@ from gate.basics.values import mapping
 from gate.hosts.opencode import rules
 from gate.hosts.opencode.project import Project, prefix_of
 from gate.hosts.table import merged
-from gate.model.document import Document, Place
-from gate.model.edit import Edit, Syntax
+from gate.model.document import Document, Place, Syntax
+from gate.model.edit import Edit
 
 
 def future_tool(server: str) -> str:

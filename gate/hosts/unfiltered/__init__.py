@@ -24,7 +24,7 @@ def _load(host: str, path: Path, text: str, setting: Setting) -> Mapping[str, Co
 
 
 def _names_in_any_file(path: Path, text: str, _: Tree) -> frozenset[str] | None:
-    from gate.documents.json_toml import parse_json
+    from gate.documents.json_file import parse_json
 
     document = parse_json(path, text, comments=True)
     found = server_names(document, only_certain="mcp" not in path.name.lower())
