@@ -48,18 +48,19 @@ class Cache(NamedTuple):
         """Whether the registry has answered in this run, and with these bytes for this version."""
         registry = installed.tarball_url.rpartition(f"/{package.name}/-/")[0]
         try:
-            when, body = self._response(f"{registry}/{package.name.replace('/', '%2f')}")
+            is_fresh, body = self._response(f"{registry}/{package.name.replace('/', '%2f')}")
             advertised = body["versions"][package.version]["dist"]["integrity"]
         except (OSError, ValueError, LookupError, TypeError):
             return installed.top.parent.name == "_npx" and _is_from_this_run(installed.top / _INSTALL_RECORD)
-        return self.holds(installed) and when >= RUN_BEGAN and advertised == installed.integrity
+        return self.holds(installed) and is_fresh and advertised == installed.integrity
 
-    def _response(self, url: str) -> tuple[float, dict[str, Any]]:
+    def _response(self, url: str) -> tuple[bool, dict[str, Any]]:
         key = sha256(f"make-fetch-happen:request-cache:{url}".encode()).hexdigest()
         latest = json.loads(self._file("index-v5", key).read_text().rpartition("\t")[2])
         algorithm, _, digest = str(latest["integrity"]).partition("-")
         body = read_json(self._file(f"content-v2/{algorithm}", b64decode(digest).hex()))
-        return latest["metadata"]["time"] / 1000, body
+        # After a server's error, npm goes on with the body that it had, and notes the status.
+        return latest["metadata"]["time"] / 1000 >= RUN_BEGAN and "status" not in latest["metadata"], body
 
     def _file(self, area: str, digest: str) -> Path:
         return self.folder / "_cacache" / area / digest[:2] / digest[2:4] / digest[4:]
