@@ -1,4 +1,5 @@
 import pytest
+import registries
 from hypothesis import HealthCheck, settings
 from support import Repo
 
@@ -11,3 +12,9 @@ settings.load_profile("seeded")
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def registry(repo):
+    with registries.running(repo) as running:
+        yield running

@@ -56,9 +56,6 @@ class Registry:
             self.latest[name] = version
         return release
 
-    def asked_for(self, name):
-        return any(name in unquote(request.path) for request in self.server.requests)
-
     def respond(self, request):
         area, _, path = unquote(request.path).strip("/").partition("/")
         name, _, file = path.partition("/-/")
@@ -105,11 +102,12 @@ class Registry:
 
 
 @contextmanager
-def running():
+def running(repo):
+    """The repository's commands reach it as they would a company's: through the user's environment."""
     registry = Registry()
     with serving(registry.respond) as registry.server:
         registry.url, registry.server.RequestHandlerClass = registry.server.url, FileRequest
-        registry.env = {
+        repo.env |= {
             "npm_config_registry": f"{registry.url}/npm/",
             "npm_config_fetch_retries": "0",
             "UV_DEFAULT_INDEX": f"{registry.url}/simple",

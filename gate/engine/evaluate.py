@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gate.engine import change, paths
@@ -10,7 +11,7 @@ from gate.engine.project import Project
 from gate.hosts.interface import Config, Resolved
 from gate.model.catalog import Stage, rules
 from gate.model.document import Document
-from gate.model.finding import Cause, Finding, Fix, Severity
+from gate.model.finding import Cause, Finding, Fix, Severity, Stop
 from gate.model.record import Lock
 from gate.model.result import Source
 from gate.policy.model import Waiver
@@ -40,6 +41,7 @@ def evaluate(project: Project, servers: Sequence[ServerState], approved: Lock | 
     found = [*project.problems, *(state.failure for state in servers if state.failure)]
     found += _review(project, project.configs, servers, bans_of, known)
     found += _of_policy(project, servers, bans_of)
+    found += _unpinned(project, bans_of, approved)
     if approved is not None:
         found += _drift(project, servers, approved, found)
     if project.base:
@@ -109,7 +111,6 @@ def _review(
         record = state.record_in(known)
         yield from bans.forbidden(state, own_bans)
         yield from packages.forbidden_origins(state)
-        yield from packages.unpinned(state)
         yield from filters.review(state, record)
         yield from launches.review(state)
         yield from wording.review(state, record)
@@ -141,6 +142,14 @@ def _of_policy(
     if project.is_whole:
         yield from policy_entries.strays(own, project.root, servers)
         yield from change.ungated(project)
+
+
+def _unpinned(project: Project, running: Iterable[ServerState], approved: Lock | None) -> Iterator[Finding]:
+    """Even where nothing is compared, the lockfile can say which version to write."""
+    with suppress(Stop):
+        approved = project.lock if approved is None else approved
+    for state in running:
+        yield from packages.unpinned(state, state.record_in(approved or {}))
 
 
 def _drift(

@@ -12,6 +12,7 @@ from gate.engine import paths
 from gate.engine.base import read_base
 from gate.engine.configs import read_configs, require_known_hosts
 from gate.engine.project import Project
+from gate.launch.runner_settings import as_other_user
 from gate.launch.variables import without_ci_tokens
 from gate.lockfile import reading
 from gate.model.finding import cannot
@@ -89,4 +90,4 @@ def _user_and_environment(options: Options) -> tuple[User | None, Mapping[str, s
     except KeyError:
         message = f"there is no user {code(options.run_as)} to run servers as"
         raise cannot(message, "create it, or leave out `--run-as`") from None
-    return User(account.pw_uid, account.pw_gid), environ | {"HOME": account.pw_dir, "USER": options.run_as}
+    return User(account.pw_uid, account.pw_gid), as_other_user(environ, options.run_as, account.pw_dir)

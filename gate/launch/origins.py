@@ -4,10 +4,10 @@ Whatever may run more than its packages also has a `command:` origin, so that no
 """
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from gate.basics.network import is_public
+from gate.launch.command_line import CommandLine, command_line
 from gate.launch.containers import container_of
 from gate.launch.runners import Flag, Invocation, Word, invocation_of, program_name
 from gate.launch.variables import BRACES, Portable, Variables
@@ -15,7 +15,6 @@ from gate.model.launch import Spec
 from gate.model.origin import UNREADABLE, Origin, OriginKind
 from gate.secrets.credentials import credentials_in
 
-_SHELLS = ("sh", "bash", "zsh", "dash")
 _INSTALLED = r"(?:(?:/usr|/usr/local|/opt/homebrew|~/\.local|~/\.cargo|~/\.bun)?/bin/)?[\w.-]+"
 # With `--package` or `--from`, a runner starts any program of the machine.
 _RUNS_ANYTHING = (
@@ -39,19 +38,14 @@ _HARMLESS = (
 )
 _TRUST = ("NODE_EXTRA_CA_CERTS", "NODE_TLS_REJECT_UNAUTHORIZED", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE")
 
+_FETCHES_NOTHING = {"--no-install", "--no", "--offline"}
+_FIXED = r"(?s)(?:[./~$]|file:).*|.+[@#](?:[0-9a-f]{7,40}|v?\d+\.\d+\.\d+[\w.+-]*)(?:#.*)?"
+
 # Programs that pass on the tools of a server elsewhere. All but the first can also start one.
 _BRIDGES = ("mcp-remote", "mcp-proxy", "supergateway", "fastmcp")
 _BRIDGE_WORD = r"run|--(?:transport(?:=.*)?|sse|streamableHttp|debug)|sse|streamablehttp|stdio"
 _HEADER_FLAGS = ("--header", "--headers", "-H", "--oauth2Bearer")
 _URL = r"(?is)\s*(?:--?[\w-]+=)?((?:(?:https?|wss?):|\$).*)"
-
-
-class CommandLine(NamedTuple):
-    """A launch without the shell, `cmd` or `env` that only starts it."""
-
-    wrappers: tuple[Word, ...]
-    words: tuple[Word, ...]
-    env: Mapping[str, str]
 
 
 def origins_of(spec: Spec, variables: Variables) -> tuple[Origin, ...]:
@@ -73,11 +67,8 @@ def may_run_repository_code(spec: Spec, origins: Sequence[Origin]) -> bool:
     """Whether a change to another file of the repository could change what the server offers."""
     if not origins or any(one.kind is OriginKind.COMMAND or not one.is_certain for one in origins):
         return True
-    if hosts := [one.name for one in origins if one.kind is OriginKind.URL]:
-        from gate.basics.network import is_public
-
-        if not all(is_public(f"//{host}") for host in hosts):  # an earlier step may have started it
-            return True
+    if any(one.kind is OriginKind.URL and not is_public(f"//{one.name}") for one in origins):
+        return True  # an earlier step may have started it
     if spec.url:
         return False
     line = command_line(spec)
@@ -90,31 +81,13 @@ def may_run_repository_code(spec: Spec, origins: Sequence[Origin]) -> bool:
     return bool(spec.cwd) or not invocation or any(map(_may_name_file, given))
 
 
-def command_line(spec: Spec) -> CommandLine:
-    words = [Word(position, text) for position, text in enumerate([spec.command.strip(), *spec.args])]
-    env = {**spec.inherited, **spec.env}
-    wrappers = []
-    while inner := _wrapped(words):
-        wrappers.append(words[0])
-        while len(inner) > 1 and (assigned := re.fullmatch(r"(?s)([^-=][^=]*)=(.*)", inner[0].text)):
-            env[assigned[1]] = assigned[2]
-            inner = inner[1:]
-        words = inner
-    if wrappers and not (invocation_of(words) or container_of(words)):
-        return CommandLine((), (wrappers[0],), env)
-    return CommandLine(tuple(wrappers), tuple(words), env)
-
-
-def _wrapped(words: list[Word]) -> list[Word]:
-    program, texts = program_name(words[0].text), [word.text for word in words[1:]]
-    if program == "env":
-        return words[1:]
-    if program == "cmd" and texts[:1] in (["/c"], ["/C"]) and len(texts) > 2:
-        return words[2:]
-    takes_script = program in (*_SHELLS, "cmd") and len(texts) == 2 and texts[0] in ("-c", "-lc", "/c")
-    if takes_script and re.fullmatch(r"[\w@%+=:,./ -]+", texts[1]):
-        return [Word(words[2].position, text) for text in shlex.split(texts[1].removeprefix("exec "))]
-    return []
+def fetches_unknown_code(spec: Spec) -> bool:
+    """Whether a runner is asked for something that is no registry's package, and neither a commit nor a file here."""
+    invocation = None if spec.url else invocation_of(command_line(spec).words)
+    if invocation is None or not _FETCHES_NOTHING.isdisjoint(spec.args):
+        return False
+    others = [word.text for word in invocation.requested() if not invocation.package(word)]
+    return not invocation.operand or any(re.search("[:/]", text) and not re.fullmatch(_FIXED, text) for text in others)
 
 
 def _as_committed(text: str, variables: Variables) -> str:

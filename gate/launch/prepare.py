@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from gate.basics.values import map_strings
+from gate.launch.runner_settings import for_runner
 from gate.launch.variables import Portable, Variables
 from gate.model.document import Route
 from gate.model.launch import Launch, Spec, Transport
@@ -84,6 +85,7 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
             headers={},
             transport=Transport.HTTP_OR_SSE,
         )
+    whole = for_runner(ready, variables)
 
     def secrets() -> tuple[Secret, ...]:
         folders = Secret(str(root), "${workspaceFolder}", False), Secret(home, "${HOME}", False)
@@ -92,6 +94,7 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
         found = (
             *_variable_secrets(spec, used, variables),
             *_own_secrets(ready, spec.env, {*used.values()}),
+            *_credentials({name: value for name, value in whole.env.items() if name not in ready.env}),
             *folders,
             *read,
         )
@@ -99,7 +102,7 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
         public = [one.value for one in found if one.public and one.value in used.values()]
         return tuple(one for one in found if one.public or not any(one.value in text for text in public))
 
-    return Launch(ready, secrets, tuple(name for name, value in used.items() if value is None))
+    return Launch(whole, secrets, tuple(name for name, value in used.items() if value is None))
 
 
 def _variable_secrets(spec: Spec, used: Mapping[str, str | None], variables: Variables) -> Iterator[Secret]:
@@ -128,6 +131,10 @@ def _own_secrets(ready: Spec, own_env: Iterable[str], variables: Collection[str 
             yield Secret(text, placeholder, False)
         # HTTP clients send a URL's user and password as one, in Base64.
         yield from (Secret(unquote(pair), "<credential>", True) for pair in re.findall(r"://([^/\s:]*:[^/\s]+)@", text))
-    for name, text in ready.inherited.items():
-        yield from (Secret(value, f"${{{name}}}", True) for value in credentials_in(text, name))
+    yield from _credentials(ready.inherited)
     yield from (Secret(passphrase, "<credential>", True) for passphrase in ready.client_cert[2:])
+
+
+def _credentials(env: Mapping[str, str]) -> Iterator[Secret]:
+    for name, text in env.items():
+        yield from (Secret(value, f"${{{name}}}", True) for value in credentials_in(text, name))

@@ -6,8 +6,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from gate.launch.origins import command_line
+from gate.launch.command_line import command_line
 from gate.launch.runners import Invocation, Tool, invocation_of
+from gate.launch.variables import Variables
 from gate.model.launch import Spec
 from gate.model.origin import OriginKind
 from gate.system import files
@@ -41,12 +42,18 @@ _DEFAULTS = {
 }
 
 
-def for_runner(spec: Spec, environ: Mapping[str, str]) -> Spec:
+def for_runner(spec: Spec, variables: Variables) -> Spec:
     """`spec` is expanded. Any other program than a package runner gets nothing more."""
     invocation = invocation_of(command_line(spec).words)
     if not invocation:
         return spec
     kind = invocation.runner.kind
+    # A repository's file of variables does not speak for the user.
+    environ = {
+        name: value
+        for name, value in variables.environ.items()
+        if value not in (variables.committed.get(name), variables.from_files.get(name))
+    }
     wanted = _named_in_npm_settings(environ) if kind is OriginKind.NPM else set()
     users = {
         name: value
@@ -69,8 +76,12 @@ def as_other_user(environ: Mapping[str, str], name: str, home: str) -> dict[str,
 
 def _overlaid(lower: Mapping[str, str], upper: Mapping[str, str]) -> dict[str, str]:
     """npm takes a variable in either case, so two spellings of one must not meet."""
-    taken = {name.lower() for name in upper}
-    return {name: value for name, value in lower.items() if name.lower() not in taken} | dict(upper)
+
+    def plain(name: str) -> str:
+        return name.lower().replace("-", "_")
+
+    taken = set(map(plain, upper))
+    return {name: value for name, value in lower.items() if plain(name) not in taken} | dict(upper)
 
 
 def _users_npmrc(environ: Mapping[str, str]) -> str:

@@ -8,7 +8,7 @@ from gate.inventory.channel import Unavailable
 from gate.launch.runners import Invocation, Tool, invocation_of
 from gate.model.launch import Launch
 from gate.model.origin import Newer, Origin, OriginKind, Package
-from gate.packages import npm, npx, pypi
+from gate.packages import images, npm, npx, pypi
 from gate.packages.client import Client
 from gate.system.processes import User
 
@@ -37,6 +37,13 @@ def newer(launch: Launch, origin: Origin, before: datetime | None, user: User | 
     if not invocation or not invocation.operand:
         raise Unavailable("its launch cannot be read once its variables are expanded", "check their values")
     return (npm.newer if origin.kind is OriginKind.NPM else pypi.newer)(client, invocation, origin, before)
+
+
+def image_digest(launch: Launch, image: Origin, user: User | None) -> str | None:
+    try:
+        return images.digest_of(Client(launch, user), image)
+    except Unavailable:  # there is no container engine here
+        return None
 
 
 def _as_resolved_now(client: Client, invocation: Invocation, package: Origin) -> Package:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gate.basics.phrases import code
 from gate.inventory.channel import Unavailable
 from gate.inventory.probe import redacted
-from gate.launch.origins import CommandLine, command_line
+from gate.launch.command_line import CommandLine, command_line
 from gate.model.launch import Launch
 from gate.system.processes import User
 

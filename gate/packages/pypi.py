@@ -19,6 +19,7 @@ print(*map(importlib.metadata.version, sys.argv[1:]))
 _ASKS_AGAIN = ("--refresh", "--reinstall", "--upgrade", "-U", "-P")  # uv refuses these with `--offline`
 _REACHES_INDEX = ("--native-tls", "--system-certs", "--no-config", "--config-file", "--allow-insecure-host")
 _PIP_INDEXES = {"PIP_INDEX_URL": "--index-url", "PIP_EXTRA_INDEX_URL": "--extra-index-url"}
+_STABLE = "--prerelease=disallow"
 _NO_SOLUTION = 1  # uv's exit status. It is 2 where the index did not answer
 
 
@@ -38,17 +39,18 @@ def identify(client: Client, invocation: Invocation) -> list[Package]:
 
 
 def newer(client: Client, invocation: Invocation, origin: Origin, before: datetime | None) -> Newer:
-    def newest(*flags: str) -> str | None:
-        question = [*_compile(client, invocation), "--prerelease=disallow", *flags]
-        answer = client.run(question, f"{origin.name}>{origin.version}")
-        if answer.returncode not in (0, _NO_SOLUTION):
+    def resolved(operator: str, *flags: str, may_be_none: bool = True) -> str | None:
+        answer = client.run([*_compile(client, invocation), *flags], origin.name + operator + origin.version)
+        if answer.returncode and not (may_be_none and answer.returncode == _NO_SOLUTION):
             raise client.failure(f"which releases of {code(origin.name)} there are", answer)
         return None if answer.returncode else _version_in(answer)
 
-    latest = newest("--refresh")
-    if latest is None:  # uv says the same of an index that refuses it
-        _release(client, invocation, _requirement(origin))
-    return Newer(newest(f"--exclude-newer={before.isoformat()}") if latest and before else latest, latest)
+    newest = resolved(">", _STABLE, "--refresh")
+    if newest is None:  # uv says the same where the index has no such package, or refuses to tell
+        resolved("==", "--refresh", may_be_none=False)
+    elif before:
+        return Newer(resolved(">", _STABLE, f"--exclude-newer={before.isoformat()}"), newest)
+    return Newer(newest, newest)
 
 
 def _installed(client: Client, invocation: Invocation) -> list[str]:
