@@ -80,8 +80,9 @@ class Plugins:
         """A submodule, or a link to elsewhere. It may hold a plugin of any name."""
         tree = self._home.setting.tree
         entries = (tree.root / name for name in self._names(*self._folders))
-        seen = {folder for path in self.files for folder in path.parents}
-        return not all(path in seen or tree.is_file(path) for path in entries)
+        plugins = {path.parent for path in self.files if path.name in _MANIFESTS}
+        seen = plugins | {folder.parent for folder in plugins}
+        return not all(path in seen or path.parent in plugins or tree.is_file(path) for path in entries)
 
     def _committed(self) -> Iterator[_Plugin]:
         """A folder with no manifest is a category, whose folders are plugins."""

@@ -1,7 +1,10 @@
 """A message says what the file says, never what a variable expands to."""
 
 import pytest
+from hermes_home import routes, write_jobs
+from support import LOCKFILE
 
+TOKEN = "ghp_" + "Zq8xKv41Lm93Tt7w" * 2
 SECTIONS = [
     {"platform_toolsets": {"slack": ["${VALUE}"]}},
     {"platform_toolsets": {"slack": ["mcp-${VALUE}", "web"]}},
@@ -23,3 +26,22 @@ def test_a_wrapper_in_a_filter_is_named_as_written(repo):
     repo.config({"crm": repo.serve() | {"tools": {"exclude": ["${VALUE}"]}}})
     (finding,) = repo.run("validate", VALUE="read_resource").of("wrapper-in-filter")
     assert finding["message"].startswith("`${VALUE}` is a wrapper")
+
+
+@pytest.mark.parametrize("written", ["${VALUE}", TOKEN])
+def test_nothing_beside_the_servers_lets_a_token_out(repo, written):
+    write_jobs(repo, **{written: [written], "other": written})
+    powers = {"trust": written, written: 1, "sampling": {"model": written, "allowed_models": [written]}}
+    repo.config(
+        {"crm": repo.serve() | powers},
+        platform_toolsets={written: [written]},
+        platforms=routes(**{written: [written]}),
+        plugins={"enabled": [written]},
+        approvals={"mode": written},
+        command_allowlist=[f"mcp {written}"],
+        policy={"rules": {"ignored-setting": "warning"}},
+    )
+    outputs = [
+        repo.text(*command, VALUE=TOKEN).output for command in (["lock"], ["check"], ["explain", "get_customer"])
+    ]
+    assert TOKEN not in "".join([*outputs, repo.read(LOCKFILE)])
