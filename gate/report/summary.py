@@ -77,7 +77,8 @@ def notes(result: Result, inherited: Sequence[Finding], detail: Detail) -> list[
         if rules()[one.rule].stage is Stage.DRIFT and one.cause is not Cause.BASE
     }
     changed = [one for one in result.servers if (one.config, one.server) in drifted]
-    about_servers = [_origins(changed, result.servers, detail), _tokens(changed)] if headline(result) else []
+    is_review = headline(result) or result.approvals
+    about_servers = [_origins(changed, result.servers, detail), _tokens(changed)] if is_review else []
     lines = [*about_servers, _records(result.servers, detail), _inherited(inherited), *result.notes]
     return [line for line in lines if line]
 
