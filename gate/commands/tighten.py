@@ -73,7 +73,7 @@ def _summaries(plans: Sequence[Tightening]) -> Iterator[Section]:
 def _summary(one: Tightening) -> str:
     state, include = one.state, one.state.server.include or ()
     if not one.edit:
-        return f"{code(state.name)} has nothing to drop, and {state.config.title} has no allowlist"
+        return f"{code(state.name)} has nothing to drop, and {state.config.title} has no allowlist for it"
     parts = [f"{code(state.name)} in {code(state.key)} keeps {count(len(one.keep), 'tool')}"]
     if wrappers := [outcome.original for outcome in one.keep if not outcome.tool]:
         parts.append(f"the wrappers {names(wrappers, 7)} are among them")

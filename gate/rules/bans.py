@@ -141,12 +141,11 @@ def _finding(state: ServerState, outcome: Outcome, hit: Hit, how: str) -> Findin
     why = f"{hit.ban.layer.cite(hit.place)} forbids it: it {hit.why}"
     message = f"{code(outcome.original)} {how} {code(state.name)}, and {why}"
     layer = hit.ban.layer
-    can_filter = state.config.allowlist_key or not isinstance(state.config.allowlist(state.server, [], [outcome]), str)
     remedy, fix = "filter it out; `mcp-gate tighten` does that", Fix.TIGHTEN
     if layer.of_base:
         remedy, fix = "filter it out, or lift the ban first, in a pull request of its own", Fix.EDIT
-    elif not can_filter:
-        remedy, fix = "this host has no filter: remove the server, or name the tool under that ban's `except`", Fix.EDIT
+    elif not state.can_filter(outcome):
+        remedy, fix = "no filter can be written for it: remove the server, or name the tool under that ban's `except`", Fix.EDIT
     elif hit.by_class and not layer.is_above:
         classes = code(f"servers.{state.name}.risks")
         remedy += f". To allow it, name it under `forbid.except`; if the class is wrong, correct it under {classes}"

@@ -21,7 +21,7 @@ _SAMPLE = 300  # a warning needs only examples
 
 def review(state: ServerState, record: Record | None) -> Iterator[Finding]:
     server = state.server
-    if server.include is None and state.config.allowlist_key:
+    if server.include is None and state.config.allowlist_key and state.can_filter():
         yield _no_allowlist(state)
     for entry in server.include or ():
         if entry.is_pattern and not re.fullmatch(r"(?:[^*?\[]|\[[*?\[]\])*", entry.text):

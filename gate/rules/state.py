@@ -11,6 +11,7 @@ from gate.launch.origins import origins_of
 from gate.launch.prepare import with_stand_in
 from gate.lockfile import format1
 from gate.model.document import Place
+from gate.model.edit import Edit
 from gate.model.finding import Finding, Subject
 from gate.model.item import Inventory, Item
 from gate.model.launch import Spec
@@ -119,6 +120,10 @@ class ServerState:
         """The texts of the entries that match an advertised tool, or that are meant to match none."""
         patterns, tools = matcher(entries), self.inventory.tools if self.inventory and entries else ()
         return {NO_TOOL, "", *(text for tool in tools for text in patterns.matching(tool.name))}
+
+    def can_filter(self, *outcomes: Outcome) -> bool:
+        """Whether `tighten` has an edit that drops these."""
+        return isinstance(self.config.allowlist(self.server, [], outcomes), Edit)
 
     def is_started_as(self, record: Record | None) -> bool:
         return record is not None and record.launch == self.launch_like(record)
