@@ -30,12 +30,13 @@ _PUBLIC = _BY_NAME | _keys(
     "type transport protocol lifecycle trust description name enabled disabled agent sampling elicitation model"
     " loglevel resources prompts events permissions permission permissionmode ask defaultmode servername envvars"
     " bearertokenenvvar approvalmode approvalpolicy sandboxmode"
+    " jobs plugins general mcpallowlist mcpname toolname decision"
     " hermes extends configs path host risks except together sets origins inventory launch smoke waivers rule reason"
     " server field config until upgrade"
 )
 _FILTER = r"tool(?:set)?s?$|^(?:includ|exclud|allow|disallow|den[iy]|block|forbid|enabled|disable|platform)|approv"
 _HOLDS_SECRETS = r"env|header|vars|variables|auth|cert|arguments"
-_SWITCH = r"(?i)true|false|yes|no|on|off|null|~|oauth"
+_SWITCH = r"(?i)true|false|yes|no|on|off|null|~|oauth|allow|ask|deny"
 
 
 def is_known(key: str) -> bool:
@@ -48,6 +49,8 @@ def visibility(route: Route) -> Visibility:
     for key in (step for step in route if isinstance(step, str) and step != "<<"):
         if not is_name:
             least = min(least, _of_key(key))
+        elif key == route[-1] or _plain(key) in _COMMAND:  # a server's own key may have slipped up among the names
+            least = min(least, Visibility.COMMAND if _of_key(key) > Visibility.SECRET else Visibility.SECRET)
         is_name = not is_name and _plain(key) in _BY_NAME
     return least if route else Visibility.UNKNOWN
 

@@ -10,7 +10,7 @@ from gate.secrets.shapes import WORD, looks_generated, names_credential
 
 MASK = "\0"
 
-_REFERENCE = r"\$\{(?:env:|input:)?[\w./-]{1,80}(?:\}|(?=:-))|\{env:\w{1,80}\}|^\$[A-Z]+(?:_[A-Z0-9]+)*$"
+_REFERENCE = r"\$\{(?:env:|input:)?[\w./-]{1,80}(?:\}|:-)|\{env:\w{1,80}\}|^\$[A-Z]+(?:_[A-Z0-9]+)*$"
 _KEY_WORD = r"[\w.@/$*+()-]{1,80}|<<"
 _FLAG = r"--(?:[A-Za-z][\w.-]{0,50})?|-[A-Za-z]{0,3}|-(?!p)[a-z-]{1,16}"
 _MAY_TAKE_PASSWORD = ("-p", "-P", "-k", "-u", "-a", "-w", "--user", "--pw")
@@ -46,7 +46,8 @@ def hidden(text: str) -> str:
 
 def value(text: str) -> str:
     """For what may be a secret whatever it looks like: only its references to variables stay."""
-    parts = re.split(rf"({_REFERENCE}|^(?:Bearer|Basic) (?=\$))", text)
+    end_of_default = r"|\}$" if ":-" in text else ""
+    parts = re.split(rf"({_REFERENCE}|^(?:Bearer|Basic) (?=\$){end_of_default})", text)
     return "".join(prose(part) if index % 2 else hidden(part) for index, part in enumerate(parts))
 
 
@@ -65,7 +66,7 @@ def key(text: str) -> str:
     for index in range(0, len(parts), 2):
         word = parts[index]
         parts[index] = prose(word) if not is_value and re.fullmatch(_KEY_WORD, word) else hidden(word)
-        is_value = is_value or word.isupper() or names_credential(word)
+        is_value = is_value or bool(re.fullmatch(_VARIABLE_NAME, word)) or names_credential(word)
     return "".join(parts) + (rest[0] + value(rest[1]) if rest else "")
 
 

@@ -24,6 +24,7 @@ def shown(syntax, text):
         ("yaml", "mcp_servers:\n  auth:\n    tools: {include: [get_token, 'list_*'], prompts: false}\n    timeout: 30"),
         ("yaml", "platform_toolsets:\n  telegram:\n  - hermes-telegram\n  - no_mcp"),
         ("yaml", "x-read: &read [get_a]\nmcp_servers: {a: {tools: {include: *read}}}"),
+        ("json", '{"mcp": {"AWS Docs": {"type": "local"}}, "permission": {"crm_get_*": "ask"}}'),
         ("yaml", "waivers:\n- {rule: new-tool, reason: its role is read-only, until: 2027-06-30}"),
         ("json", '{"mcpServers": {"a": {"args": ["-y", "@a/b@1.2.3"], "env": {"A": "${B}"}, "excludeTools": ["x"]}}}'),
         ("json", '{"permissions": {"deny": ["mcp__crm__delete_\\u00e9", "Bash(git push:*)"]}}'),
@@ -38,6 +39,7 @@ def test_what_is_known_to_be_safe_stays(syntax, text):
     ("syntax", "text", "expected"),
     [
         ("yaml", "anything: {name: plain} # plain", "anything: {name: ***}"),
+        ("yaml", "servers: {PIN: plain, args: [--key, plain]}", "servers: {PIN: ***, args: [--key, ***]}"),
         ("yaml", "mcp_servers: {tools: {extra: plain}}", "mcp_servers: {tools: {extra: ***}}"),
         ("yaml", "mcp_servers: {a: {env: {pin: 12, b: &plain}}}", "mcp_servers: {a: {env: {pin: ***, b: ***}}}"),
         ("yaml", "x: &v plain\nservers: {a: {args: [--key, *v]}}", "x: &v ***\nservers: {a: {args: [--key, *v]}}"),

@@ -268,4 +268,4 @@ def test_a_repair_shows_a_definition_that_changed_beside_the_conflict(repo):
     line = '        "toolset": "mcp-b",\n'
     repo.edit(LOCKFILE, line, f"<<<<<<< a\n{line}=======\n{line.replace('-b', '-c')}>>>>>>> b\n")
     repo.serve("a", [tool("get", force={})])
-    assert "inputSchema.properties.force" in repo.text("lock").stdout
+    assert "new parameter `force`" in repo.text("lock").stdout

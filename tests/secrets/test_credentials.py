@@ -40,7 +40,7 @@ def test_an_ordinary_command_line_is_shown_whole(line):
         (["postgres://me:p/w@d@db:5432/app"], "postgres://***@db:5432/***"),
         (["https://hooks.example.com/mcp/plain?code=plain"], "https://hooks.example.com/mcp/***"),
         ([f"https://{KEY}.example.com"], "https://***.example.com"),
-        (["${TOKEN:-plain}"], "${TOKEN***"),
+        (["${TOKEN:-plain}"], "${TOKEN:-***}"),
         ([f"/run/{KEY}/socket.sock", f"--{KEY}"], "/run/***/socket.sock ***"),
         (["/k7MDENG/bPxRfiCYzQ3mPLw9/x"], "***"),
     ],
@@ -49,7 +49,7 @@ def test_the_rest_of_a_command_line_is_masked(words, shown):
     assert " ".join(shown_words(words)) == shown
 
 
-@pytest.mark.parametrize("key", ["mcpServers", "büro", "my server", "X-Api-Key", "$schema", "listObjectsV2", "<<", ""])
+@pytest.mark.parametrize("key", ["mcpServers", "büro", "AWS Docs", "X-Api-Key", "$schema", "listObjectsV2", "<<", ""])
 def test_an_ordinary_key_is_shown_whole(key):
     assert shown_key(key) == key
 
