@@ -18,8 +18,9 @@ from harness import GATE, HERE, medians, print_row, run
 # The interpreter itself comes first, since a version manager's shim would add to every job.
 PATH = f"{Path(sys.executable).resolve().parent}{os.pathsep}{sys.argv[1]}"
 ROUNDS = int(sys.argv[2]) if sys.argv[2:] else 5
+# No argument names a path in the repository, which would make `changed` start that server.
 PACKAGES = {
-    "filesystem": ["@modelcontextprotocol/server-filesystem@2026.8.31", "."],
+    "filesystem": ["@modelcontextprotocol/server-filesystem@2026.8.31", "/tmp"],
     "everything": ["@modelcontextprotocol/server-everything@2026.8.31"],
     "memory": ["@modelcontextprotocol/server-memory@2026.8.31"],
     "thinking": ["@modelcontextprotocol/server-sequential-thinking@2026.8.31"],
