@@ -108,10 +108,14 @@ def undocumented(page, words):
     return [word for word in words if not re.search(rf"[`(/]{re.escape(word)}[` ).]", text)]
 
 
+def keys_in(node):
+    if isinstance(node, dict):
+        yield from node.get("properties", ())
+        yield from (key for inner in node.values() for key in keys_in(inner))
+
+
 def test_every_name_that_users_write_is_documented(repo):
-    policy = schema.load("policy")["properties"]
-    server = policy["servers"]["additionalProperties"]["properties"]
-    keys = [*policy, *server, *server["launch"]["properties"], *policy["waivers"]["items"]["properties"]]
+    keys = set(keys_in(schema.load("policy")))
     assert not undocumented("docs/policy.md", keys)
     assert not undocumented("docs/action.md", [*action()["inputs"], *action()["outputs"]])
     assert not undocumented("README.md", [page.name for page in PAGES[1:]])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gate.basics.limits import MIB
 from gate.basics.phrases import one_line, shorten
-from gate.model.finding import Finding, Severity, cannot
+from gate.model.finding import Cause, Finding, Severity, cannot
 from gate.model.result import Result
 from gate.report import markdown, safe, summary
 from gate.report.location import locate
@@ -27,8 +27,9 @@ def command(level: str, message: str, properties: Mapping[str, object]) -> str:
 
 def annotations(result: Result) -> Iterator[str]:
     """Findings come in order of importance, so the first of each level are the ones to show."""
+    news = [finding for finding in result.findings if result.strict or finding.cause is not Cause.BASE]
     for severity, level in _LEVELS.items():
-        found = [finding for finding in result.findings if finding.severity == severity]
+        found = [finding for finding in news if finding.severity == severity]
         shown = found if len(found) <= _PER_LEVEL else found[: _PER_LEVEL - 1]
         for finding in shown:
             yield command(level, _text(finding), {**_place(finding), "title": f"mcp-gate: {finding.rule}"})

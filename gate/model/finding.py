@@ -1,6 +1,7 @@
 """What a rule reports, and the exception that ends a run that cannot go on."""
 
 from enum import Enum, StrEnum
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from gate.model.document import Place
@@ -56,8 +57,9 @@ class Change(NamedTuple):
     @property
     def adds_parameter(self) -> bool:
         """To the tool, or to an object among its parameters."""
-        parent = self.field.rpartition(".")[0]
-        return self.before is ABSENT and self.kind is ChangeKind.PARAMETER and parent.endswith(".properties")
+        # In a run of steps called `properties`, every second one is a parameter of that name.
+        run = takewhile(lambda step: step == "properties", reversed(self.field.split(".")[:-1]))
+        return self.before is ABSENT and self.kind is ChangeKind.PARAMETER and len(list(run)) % 2 == 1
 
     @property
     def weight(self) -> tuple[int, bool, bool]:

@@ -48,7 +48,7 @@ def test_a_failure_is_the_servers_own_only_where_the_change_cannot_have_caused_i
     remote.tools = [tool("get"), tool("more")]
     repo.serve(tools=[*CRM, "more"])
     repo.edit("config.yaml", "/a\n", "/a\n    timeout: 5\n")
-    causes = {one["server"]: one["cause"] for one in repo.run("check", "--base", remote.base).of("new-tool")}
+    causes = {one["server"]: one.get("cause") for one in repo.run("check", "--base", remote.base).of("new-tool")}
     assert causes == {"a": None, "b": "server", "own": None}
 
 
@@ -58,7 +58,7 @@ def test_only_the_warnings_that_the_base_had_are_put_down_to_it(repo):
     base = repo.commit()
     repo.config({"new": repo.serve("new"), "crm": repo.serve()})
     repo.lock()
-    causes = {one["server"]: one["cause"] for one in repo.run("check", "--base", base).of("no-allowlist")}
+    causes = {one["server"]: one.get("cause") for one in repo.run("check", "--base", base).of("no-allowlist")}
     assert causes == {"crm": "base", "new": None}
 
 
