@@ -27,8 +27,6 @@ def run(options: Options) -> Result:
     if options.offline:
         raise cannot("`upgrade` has to start each new release", "run it on an event that has no secrets")
     project = load(options)
-    if project.lock_content is None:
-        raise cannot("there is no lockfile to compare new releases with", "run `mcp-gate lock` first")
     servers = [state for state in selected(plan(project, refresh=False), project.servers) if state.server.runs]
     if is_unreadable(project):
         return _stopped(project, [*project.problems, *validation(project)])
