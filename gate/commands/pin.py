@@ -24,7 +24,8 @@ def run(options: Options) -> Result:
     project = load(options)
     if project.lock_content is None:
         raise cannot("there is no lockfile, so no version is approved", "run `mcp-gate lock` first")
-    servers = [state for state in selected(plan(project, refresh=False), project.servers) if state.server.runs]
+    planned = plan(project, refresh=False)
+    servers = [state for state in selected(planned, project.servers) if state.server.runs]
     if project.problems:
         return conclude(project, servers, [*map(with_default_severity, project.problems)], ["No file was changed."])
 
@@ -35,6 +36,7 @@ def run(options: Options) -> Result:
     saves = bool(pinning.made) and not options.diff
     if saves:
         save(project.lock_path, project.lock_content, project.lock, lock, rewrite.to_save)
+        servers = [state for state in selected(planned, rewrite.project.servers) if state.server.runs]
 
     findings = [
         *(finding for state in servers for finding in forbidden_origins(state)),

@@ -14,7 +14,7 @@ def digest_of(client: Client, image: Origin) -> str | None:
         found = re.search(rf"(?<![\w.-]){re.escape(_short(image.name))}@(sha256:[0-9a-f]{{64}})", local.stdout)
     else:
         remote = client.run([engine, "buildx", "imagetools", "inspect", image.written])
-        found = re.search(r"(?m)^Digest:\s+(sha256:[0-9a-f]{64})", remote.stdout)
+        found = re.search(r"(sha256:[0-9a-f]{64})", remote.stdout)  # the first is that of all platforms
     return found[1] if found else None
 
 

@@ -103,7 +103,7 @@ def _part_of(finding: Finding) -> Part:
         return Part.LOOSENED
     if finding.severity == Severity.ERROR:
         return Part.ERRORS
-    if finding.rule in (*TOOL_NOUNS, "hidden-instructions") or finding.changes:
+    if finding.rule in (*TOOL_NOUNS, "hidden-instructions", "upgrade-held") or finding.changes:
         return Part.WARNINGS
     return Part.ADVICE
 

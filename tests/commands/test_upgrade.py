@@ -98,6 +98,15 @@ def test_servers_that_share_an_anchor_move_together_or_not_at_all(repo, registry
 
 
 @needs_uvx
+def test_a_pin_that_no_longer_starts_moves_with_no_lockfile(repo, registry):
+    registry.publish("demo", "1.0.0", [])
+    registry.publish("demo", "2.0.0")
+    repo.config({"demo": entry("uvx", "demo==1.0.0")})
+    assert repo.run("upgrade").json["written"] and "demo==2.0.0" in repo.read("config.yaml")
+    assert repo.run("check").status == 0
+
+
+@needs_uvx
 def test_what_another_server_did_by_itself_is_not_approved(repo, registry):
     registry.publish("demo", "1.0.0")
     repo.config({"demo": entry("uvx", "demo@1.0.0"), "crm": repo.serve(tools=["get"])})

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gate.launch.origins import may_run_repository_code, origins_of
+from gate.launch.origins import fetches_unknown_code, may_run_repository_code, origins_of
 from gate.launch.variables import WITH_DEFAULTS, Variables
 from gate.model.launch import Spec
 
@@ -203,6 +203,19 @@ def test_no_secret_is_in_an_origin(line):
 )
 def test_whose_code_can_come_from_the_repository(line, may):
     assert may_run_repository_code(spec(line), origins(line)) == may
+
+
+@pytest.mark.parametrize(
+    ("unknown", "known"),
+    [
+        ("uvx --from git+https://b.example/a a", "uvx --from git+https://b.example/a@0123abc a"),
+        ("npx owner/repo", "npx owner/repo#v1.2.3"),
+        ("npx a@npm:b", "npx ./a"),
+        ("npx --unheard-of a@1.0.0", "npx --no-install a"),
+    ],
+)
+def test_what_is_fetched_and_cannot_be_locked(unknown, known):
+    assert fetches_unknown_code(spec(unknown)) and not fetches_unknown_code(spec(known))
 
 
 WORDS = ["npx", "uvx", "npm", "exec", "docker", "run", "sh", "-c", "env", "-p", "--from", "--", "mcp-remote", "A=", ""]

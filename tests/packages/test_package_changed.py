@@ -146,11 +146,12 @@ def test_a_python_release_is_locked_with_the_wheels_of_every_platform(repo, regi
 
 
 @needs_uvx
-def test_an_installed_tool_answers_in_place_of_the_newest_release(repo, registry):
+def test_the_release_is_the_one_that_answered_where_a_tool_is_installed(repo, registry):
     registry.publish("demo", "1.0.0")
     subprocess.run(["uv", "tool", "install", "demo"], env=repo.env, check=True, capture_output=True)
-    registry.publish("demo", "2.0.0")
-    assert locked(repo, "uvx").json["servers"][0]["packages"] == ["pypi:demo@1.0.0"]
+    registry.publish("demo", "2.0.0", ["get", "put"])
+    (server,) = locked(repo, "uvx").json["servers"]
+    assert server["packages"] == [f"pypi:demo@{server['advertised']}.0.0"]
 
 
 def environment_of(repo, command, *flags):
