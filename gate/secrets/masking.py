@@ -53,7 +53,7 @@ def value(text: str) -> str:
 
 def prose(text: str) -> str:
     """For what is public by nature, such as a tool's name: only what looks like a key goes."""
-    return re.sub(WORD, _unless_generated, text)
+    return re.sub(f"{WORD}=*", _unless_generated, text)
 
 
 def key(text: str) -> str:

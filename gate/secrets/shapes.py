@@ -15,7 +15,7 @@ ISSUED_TOKEN = (
     r"(?<![\w-])(?:(?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|npm|hf|pat|sbp|lin_api|tvly)[-_][\w-]{16,}"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{10,}\.[\w.-]{10,})"
 )
-WORD = r"[\w+-]{12,}(?:\.[\w-]{10,})*=*"  # one that is long enough to be a key
+WORD = r"[\w+-]{12,}(?:\.[\w-]{10,})*"  # one that is long enough to be a key
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 

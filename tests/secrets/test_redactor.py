@@ -85,3 +85,8 @@ def test_prose_stays(value, text):
 
 def test_a_placeholder_is_not_redacted_again():
     assert redactor("KEY").text("${KEY} KEY") == "${KEY} ${KEY}"
+
+
+def test_a_placeholder_that_holds_a_token_is_not_used():
+    secret = Secret("some-value", "<env.ghp_q7Rm2Xv9Lp4Tz8Kd1Wn6>", credential=True)
+    assert Redactor([secret], keep_words=False).text("some-value") == "<credential>"

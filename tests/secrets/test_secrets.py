@@ -145,3 +145,12 @@ def test_a_credential_written_as_a_default_is_still_a_secret(repo):
     repo.write(".mcp.json", {"mcpServers": {"s": entry}})
     done = repo.text("lock")
     assert done.status == 2 and "writtenOut99" not in done.output
+
+
+def test_a_token_in_place_of_a_name_is_neither_stored_nor_shown(repo):
+    repo.write(".cursor/mcp.json", {"mcpServers": {"s": repo.serve() | {"envFile": "own.env"}}})
+    repo.write("own.env", "ghp_q7Rm2Xv9Lp4Tz8Kd1Wn6=1\n")
+    repo.commit()
+    done = repo.text("lock")
+    assert done.status == 2 and "own.env:1:1" in done.stdout and "q7Rm" not in done.output, done
+    assert not (repo / LOCKFILE).exists()
