@@ -145,7 +145,7 @@ def _finding(state: ServerState, outcome: Outcome, hit: Hit, how: str) -> Findin
     if layer.of_base:
         remedy, fix = "filter it out, or lift the ban first, in a pull request of its own", Fix.EDIT
     elif not state.can_filter(outcome):
-        remedy, fix = "no filter can be written for it: remove the server, or name the tool under that ban's `except`", Fix.EDIT
+        remedy, fix = "no filter can hide it: remove the server, or name it under that ban's `except`", Fix.EDIT
     elif hit.by_class and not layer.is_above:
         classes = code(f"servers.{state.name}.risks")
         remedy += f". To allow it, name it under `forbid.except`; if the class is wrong, correct it under {classes}"
