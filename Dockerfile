@@ -2,6 +2,8 @@
 ARG BASE=node:24-bookworm-slim
 FROM ${BASE}
 
+# Compiling every library pays only in an image that many jobs use, as a release's is.
+ARG UV_COMPILE_BYTECODE=false
 COPY . /opt/mcp-gate/source/
 # One step, so that nothing that is removed stays in a layer.
 RUN sh /opt/mcp-gate/source/runner/build-image

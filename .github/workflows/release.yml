@@ -31,7 +31,8 @@ jobs:
           ARCHITECTURE: ${{ matrix.architecture }}
         run: |
           image="ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_SHA-$ARCHITECTURE"
-          docker build --tag "$image" --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
+          docker build --tag "$image" --build-arg UV_COMPILE_BYTECODE=true \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
           docker run --rm --volume "$PWD/examples/crm:/work" --workdir /work "$image"
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
           docker push "$image"

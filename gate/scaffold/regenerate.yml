@@ -43,11 +43,14 @@ jobs:
           report: mcp-gate-upgrade.md
       - name: Gather the lockfile, the edited files and the reports
         if: ${{ !cancelled() }}
+        env:
+          LOCK_HAS_NO_NEWS: ${{ steps.lock.outcome == 'success' && steps.lock.outputs.lockfile-changed != 'true' }}
         run: |
           proposal="$RUNNER_TEMP/mcp-gate"
           mkdir -p "$proposal/edited"
           cp "$GATE_FOLDER/mcp-gate.lock.json" "$proposal/"
           git diff --name-only -z | xargs -0 -r cp --parents --target-directory "$proposal/edited" --
+          [ "$LOCK_HAS_NO_NEWS" != true ] || : >"$GATE_FOLDER/mcp-gate-lock.md"
           # A pull request's body holds 65,536 characters.
           { cat "$GATE_FOLDER/mcp-gate-lock.md"; echo; cat "$GATE_FOLDER/mcp-gate-upgrade.md"; } |
             LC_ALL=C awk '(size += length + 1) < 65000' >"$proposal/mcp-gate-report.md"
