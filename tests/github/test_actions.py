@@ -64,7 +64,9 @@ def test_the_pinned_requirements_have_all_that_the_gate_imports():
     ("event", "base", "expected"),
     [("pull_request", "", True), ("merge_group", "", True), ("push", "", False), ("push", "main", True)],
 )
-def test_changed_applies_only_where_there_is_a_base(monkeypatch, event, base, expected):
+def test_changed_applies_only_where_there_is_a_base(monkeypatch, tmp_path, event, base, expected):
+    (tmp_path / "event.json").write_text(json.dumps({event: {"base": {"sha": "1" * 40}, "base_sha": "1" * 40}}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_EVENT_NAME", event)
     assert options(changed="true", base=base).changed is expected
