@@ -45,11 +45,14 @@ def test_changed_starts_only_what_the_change_could_affect(repo, remote):
 
 
 def test_a_failure_is_the_servers_own_only_where_the_change_cannot_have_caused_it(repo, remote):
+    def causes():
+        return {one["server"]: one.get("cause") for one in repo.run("check", "--base", remote.base).of("new-tool")}
+
     remote.tools = [tool("get"), tool("more")]
-    repo.serve(tools=[*CRM, "more"])
     repo.edit("config.yaml", "/a\n", "/a\n    timeout: 5\n")
-    causes = {one["server"]: one.get("cause") for one in repo.run("check", "--base", remote.base).of("new-tool")}
-    assert causes == {"a": None, "b": "server", "own": None}
+    assert causes() == {"a": None, "b": "server"}
+    repo.serve(tools=[*CRM, "more"])  # a server on loopback, too, may run what the repository holds
+    assert causes() == {"a": None, "b": None, "own": None}
 
 
 def test_only_the_warnings_that_the_base_had_are_put_down_to_it(repo):

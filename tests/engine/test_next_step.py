@@ -14,7 +14,7 @@ from gate.model.catalog import rules
 INCLUDE = {"tools": {"include": ["get_customer"]}}
 RECORDED = {"servers": {"crm": {"inventory": "recorded"}}}
 # These need a real Hermes or a real npx, so the tests of `verify` and of `pin` follow their next commands.
-ELSEWHERE = ("release-check", "package-changed", "unpinned-server")
+ELSEWHERE = ("release-check", "package-changed", "unpinned-server", "upgrade-held")
 
 
 def after_lock(before=None, entry=None, catalog=None, policy=None, then=None, locked_policy=None):
