@@ -34,6 +34,7 @@ def run(options: Options) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     gc.disable()  # a short run that builds large trees and no cycles: collecting would take a third of its time
+    sys.setswitchinterval(0.0005)  # a server's answer must not wait for the main thread, which reads the lockfile
     _open_streams()
     options = flags.parse(sys.argv[1:] if arguments is None else arguments)
     for stop_signal in _STOP_SIGNALS:

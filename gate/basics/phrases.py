@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 # Characters that show as nothing or reorder what is shown. Joiners and variation selectors are apart: scripts and
 # emoji need them.
@@ -38,8 +39,6 @@ def one_line(text: str, most: int) -> str:
 
 def closest(word: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
     """The known word that `word` is probably a slip for."""
-    from difflib import get_close_matches
-
     by_fold = {name.lower(): name for name in known}
     found = get_close_matches(str(word)[:100].lower(), by_fold, 1, cutoff)
     return by_fold[found[0]] if found else None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from hashlib import sha256
 from types import MappingProxyType
 from typing import Any
 
@@ -50,10 +51,5 @@ def depth(value: Any) -> int:
     return found
 
 
-def digest(first: str, *lines: bytes) -> str:
-    from hashlib import sha256
-
-    state = sha256(first.encode("utf-8", "surrogatepass"))
-    for line in lines:  # one by one, since a large catalog's would take a lot of memory together
-        state.update(b"\n" + line)
-    return "sha256:" + state.hexdigest()
+def digest(text: str | bytes) -> str:
+    return "sha256:" + sha256(text if isinstance(text, bytes) else text.encode("utf-8", "surrogatepass")).hexdigest()

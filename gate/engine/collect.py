@@ -61,6 +61,8 @@ def list_again(project: Project, servers: Servers) -> Servers:
         record = state.record_in(project.approved)
         if not (record and state.source is Source.LIVE and state.is_started_as(record)):
             return False
+        if state.inventory == record.inventory:
+            return False
         same_code = state.packages == record.packages and state.server.spec.oauth is None
         return same_code and any(varying.differences(state, record.inventory, project.levels.leaves))
 

@@ -18,8 +18,10 @@ UNKNOWN = "unknown"  # among the capabilities of an inventory that was saved wit
 # In a definition: the fields that are different in the stateless era. One that is absent there is null.
 STATELESS_FIELDS = "inStatelessEra"
 
+_PUNCTUATION = re.compile(r"\W", re.ASCII)
+
 # Every tool is encoded on every run, and this is six times as fast as `json`.
-_encode = msgspec.json.Encoder(order="sorted").encode
+sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 class Kind(StrEnum):
@@ -43,7 +45,7 @@ class Item(NamedTuple):
 
     @classmethod
     def of(cls, definition: Mapping[str, Any], page: int = 1, kind: Kind = Kind.TOOL) -> "Item":
-        return cls(kind, definition["name"], definition, _encode(definition), page)
+        return cls(kind, definition["name"], definition, sorted_json(definition), page)
 
     @classmethod
     def instructions(cls, text: str) -> "Item":
@@ -61,7 +63,7 @@ class Item(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         """`stored`, with sorted keys and with null for a number that JSON does not have."""
-        return msgspec.json.decode(_encode(self.masked) if self.masked else self.text, type=dict)
+        return msgspec.json.decode(sorted_json(self.masked) if self.masked else self.text, type=dict)
 
     @property
     def description(self) -> str:
@@ -92,5 +94,4 @@ class Inventory(NamedTuple):
 
 def in_stable_order(items: Iterable[Item]) -> tuple[Item, ...]:
     """By name. Names that differ only in punctuation keep the server's order, which can decide a collision."""
-    punctuation = re.compile(r"\W", re.ASCII)
-    return tuple(sorted(items, key=lambda item: (item.kind, punctuation.sub("_", item.name))))
+    return tuple(sorted(items, key=lambda item: (item.kind, _PUNCTUATION.sub("_", item.name))))

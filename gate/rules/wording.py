@@ -73,7 +73,8 @@ def _text(item: Item, seen: Mapping[tuple[Kind, str], Item], own_tools: frozense
 
 def _invisible(item: Item) -> Iterator[_Remark]:
     # In JSON, a control character is an escape, and any other suspect is not ASCII.
-    if item.text.isascii() and not (b"\x7f" in item.text or b"\\u" in item.text or b"\\b" in item.text):
+    has_escape = b"\\" in item.text and (b"\\u" in item.text or b"\\b" in item.text)
+    if item.text.isascii() and not has_escape and b"\x7f" not in item.text:
         return
     for field, text in strings(item.definition):
         if found := re.search(_INVISIBLE, text):
