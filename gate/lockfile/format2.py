@@ -103,4 +103,4 @@ def _those_given(**fields: Any) -> dict[str, Any]:
 def _is_sealed(entry: Mapping[str, Any]) -> bool:
     """`sorted_json` is much faster than the canonical form, and differs from it only in how it spells some floats."""
     fields = {key: value for key, value in entry.items() if key != "digest"}
-    return entry["digest"] == digest(sorted_json(fields)) or entry["digest"] == digest(canonical(fields))
+    return any(digest(encode(fields)) == entry["digest"] for encode in (sorted_json, canonical))
