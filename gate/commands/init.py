@@ -12,6 +12,7 @@ from gate.engine.paths import find_root
 from gate.engine.project import Project
 from gate.model.finding import cannot
 from gate.model.options import Options
+from gate.model.origin import OriginKind
 from gate.model.result import Result
 from gate.policy import model as policy
 from gate.scaffold import code_owners, github_files, overview, policy_text, siblings
@@ -119,7 +120,15 @@ def _guarded(project: Project) -> list[Path]:
     globs = [entry for entry in entries if "*" in entry.parts]
     sides = [side for config in project.configs.values() for side in config.side_files]
     configs = [siblings.widened(path, globs) for path in (*sorted(project.paths), *sides)]
-    return [*(layer.path for layer in project.policy.layers), project.lock_path, *configs]
+    return [*(layer.path for layer in project.policy.layers), project.lock_path, *configs, *_npm_settings(project)]
+
+
+def _npm_settings(project: Project) -> Iterator[Path]:
+    """An `.npmrc` can redirect a package's dependencies, so even one that is yet to be added needs an owner."""
+    for state in project.servers:
+        if any(origin.kind is OriginKind.NPM for origin in state.origins):
+            folder = absolute(project.launch(state).spec.cwd)
+            yield from (one / ".npmrc" for one in (folder, *folder.parents))
 
 
 def _save_owners(owned: code_owners.Extended) -> Iterator[str]:

@@ -7,6 +7,7 @@ from gate.engine.load import load
 from gate.engine.pins import Pin, Pinning, pinned
 from gate.engine.plan import may_start, plan
 from gate.engine.project import Project
+from gate.engine.stray_keys import refuse_stored_tokens
 from gate.lockfile.saving import save
 from gate.model.finding import Finding, cannot
 from gate.model.options import Options
@@ -35,6 +36,7 @@ def run(options: Options) -> Result:
     rewrite, lock = pinning.rewrite, _brought_along(project, pinning)
     saves = bool(pinning.made) and not options.diff
     if saves:
+        refuse_stored_tokens(project, lock)
         save(project.lock_path, project.lock_content, project.lock, lock, rewrite.to_save)
         servers = [state for state in selected(planned, rewrite.project.servers) if state.server.runs]
 

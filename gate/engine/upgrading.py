@@ -29,7 +29,7 @@ class Prospect(NamedTuple):
     state: ServerState
     origin: Origin
     version: str | None = None  # to move to
-    remark: str = ""
+    remark: str = ""  # why it does not go to the newest release
 
 
 class Trial(NamedTuple):
@@ -59,7 +59,7 @@ def _prospect(project: Project, state: ServerState, origin: Origin) -> Prospect 
         message = f"{code(state.name)} could not be upgraded: {failure.cause}"
         return state.finding("server-unavailable", message, failure.remedy, log=failure.log)
     if newest is None:
-        return Prospect(state, origin, remark="there is no newer release")
+        return Prospect(state, origin)
     too_young = f"{code(newest)} is not known to be {count(days, 'day')} old yet"
     return Prospect(state, origin, old_enough, "" if newest == old_enough else too_young)
 

@@ -40,9 +40,11 @@ def newer(client: Client, invocation: Invocation, origin: Origin, before: dateti
     """A release above the tag `latest` is not yet meant for everyone, and a deprecated one is no longer."""
     current = origin.version.lstrip("=v")
     with client.scratch() as scratch:
-        about = _view(client, invocation, scratch, f"{origin.name}@{current}", "name", "time", "dist-tags")[0]
+        about = _view(client, invocation, scratch, origin.name, "name", "time", "dist-tags")[0]
+        latest = _order(mapping(about.get("dist-tags")).get("latest", current))
+        if latest <= _order(current):  # as in most weeks, and starting npm is nearly all that a question costs
+            return Newer(None, None)
         releases = _view(client, invocation, scratch, f"{origin.name}@>={current}", "name", "version", "deprecated")
-    latest = _order(mapping(about.get("dist-tags")).get("latest", current))
     versions = [release["version"] for release in releases if not release.get("deprecated")]
     stable = [one for one in versions if "-" not in one and _order(current) < _order(one) <= latest]
     old_enough = [one for one in stable if before is None or _is_older(mapping(about.get("time")).get(one), before)]
@@ -58,7 +60,7 @@ def _ask(client: Client, invocation: Invocation, scratch: Path, *question: str) 
 def _view(client: Client, invocation: Invocation, scratch: Path, wanted: str, *fields: str) -> list[Mapping[str, Any]]:
     answer = _ask(client, invocation, scratch, "view", wanted, *fields)
     if answer.returncode or not (found := _objects(answer)):
-        raise client.failure(f"which releases there are from {code(wanted)} on", answer)
+        raise client.failure(f"which releases of {code(wanted)} there are", answer)
     return found
 
 

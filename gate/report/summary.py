@@ -19,6 +19,7 @@ TOOL_NOUNS = {
     "filtered-tool": "filtered-out new tool",
 }
 _JUDGING = ("validate", "check", "lock", "verify")
+_EDITING_PINS = ("pin", "upgrade")  # these judge no server from its record
 _VERDICTS = {Verdict.PASS: "passed", Verdict.FAIL: "failed", Verdict.ERROR: "could not decide"}
 _LISTED = (Source.LIVE, Source.FILE, Source.RECORD)
 
@@ -39,6 +40,8 @@ def headline(result: Result) -> tuple[str, str] | None:
         grounds = tally((finding for finding in result.findings if finding.severity == Severity.ERROR), "error")
     elif result.command in _JUDGING:
         grounds = list(_grounds_of_a_pass(result))
+    elif result.command == "upgrade":
+        grounds = list(_grounds_of_an_upgrade(result))
     else:
         return None
     if result.lifted:
@@ -57,6 +60,13 @@ def _grounds_of_a_pass(result: Result) -> Iterator[str]:
     differs = any(one.rule in TOOL_NOUNS and one.rule != "filtered-tool" for one in result.findings)
     if not (differs or result.lifted):
         yield "all as approved"
+
+
+def _grounds_of_an_upgrade(result: Result) -> Iterator[str]:
+    moved = len(result.data["upgraded"])
+    yield f"{count(moved, 'pin') if moved else 'no pin'} moved"
+    if held := result.count("upgrade-held"):
+        yield f"{held:,} held back"
 
 
 def not_caused(result: Result, detail: Detail) -> str:
@@ -79,7 +89,8 @@ def notes(result: Result, inherited: Sequence[Finding], detail: Detail) -> list[
     changed = [one for one in result.servers if (one.config, one.server) in drifted]
     is_review = headline(result) or result.approvals
     about_servers = [_origins(changed, result.servers, detail), _tokens(changed)] if is_review else []
-    lines = [*about_servers, _records(result.servers, detail), _inherited(inherited), *result.notes]
+    records = "" if result.command in _EDITING_PINS else _records(result.servers, detail)
+    lines = [*about_servers, records, _inherited(inherited, result.command), *result.notes]
     return [line for line in lines if line]
 
 
@@ -118,9 +129,10 @@ def _records(servers: Sequence[Coverage], detail: Detail) -> str:
     return f"Judged from the record, not live: {', '.join(parts)}." if parts else ""
 
 
-def _inherited(findings: Sequence[Finding]) -> str:
+def _inherited(findings: Sequence[Finding], command: str) -> str:
     if not findings:
         return ""
     noun = "warning" if all(finding.severity == Severity.WARNING for finding in findings) else "finding"
     kinds = names(dict.fromkeys(finding.rule for finding in findings))
-    return f"{count(len(findings), noun)} that the base had too: {kinds} (`--verbose` shows all)."
+    whence = "from before the upgrade" if command == "upgrade" else "that the base had too"
+    return f"{count(len(findings), noun)} {whence}: {kinds} (`--verbose` shows all)."

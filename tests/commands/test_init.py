@@ -197,3 +197,15 @@ def test_the_policys_commented_keys_are_valid(fresh):
     assert {"extends", "allow", "waivers"} < yaml.safe_load(fresh.read("mcp-gate.yaml")).keys()
     done = fresh.run("validate")
     assert done.errors == ["forbidden-origin", "no-allowlist"], done
+
+
+def test_each_npmrc_that_npx_could_read_gets_an_owner_before_it_exists(repo):
+    servers = {
+        "a": {"command": "npx", "args": ["a"], "cwd": "web"},
+        "b": {"command": "uvx", "args": ["b"], "cwd": "py"},
+    }
+    repo.write("config.yaml", {"mcp_servers": servers})
+    repo.commit()
+    repo.text("init", "--github", "--offline", "--owner", "@acme/agents")
+    owned = [line for line in repo.read(".github/CODEOWNERS").splitlines() if ".npmrc" in line]
+    assert owned == ["/web/.npmrc @acme/agents", "/.npmrc @acme/agents"]

@@ -1,5 +1,5 @@
 import pytest
-from registries import RUNNERS, entry, needs_uvx
+from registries import RUNNERS, entry, needs_npx, needs_uvx
 from support import LOCKFILE, tool
 
 each_runner = pytest.mark.parametrize("runner", RUNNERS)
@@ -114,3 +114,37 @@ def test_what_another_server_did_by_itself_is_not_approved(repo, registry):
     repo.serve(tools=["get", "put"])
     registry.publish("demo", "2.0.0")
     assert repo.run("upgrade").json["written"] and repo.run("check").tools("new-tool") == ["put"]
+
+
+@needs_uvx
+def test_the_report_is_about_what_moved(repo, registry):
+    pinned(repo, registry, "uvx", ["broken", "fine", "same", "still"])
+    assert "upgrade passed: no pin moved" in repo.text("upgrade").stdout
+    registry.publish("broken", "2.0.0", [])
+    registry.publish("fine", "2.0.0")
+    done, report = repo.run("upgrade", "--report=report.md"), repo.read("report.md")
+    assert done.json["upgraded"] == [
+        {"config": "config.yaml", "server": "fine", "package": "pypi:fine", "from": "1.0.0", "to": "2.0.0"}
+    ]
+    assert "upgrade passed: 1 pin moved, 1 held back" in report.splitlines()[0]
+    assert "no newer release than `same@1.0.0`, `still@1.0.0`" in report
+    assert done.of("no-allowlist") and "has no allowlist" not in report and "from before the upgrade" in report
+
+
+@needs_npx
+def test_a_pin_moves_on_from_a_release_that_was_unpublished(repo, registry):
+    pinned(repo, registry, "npx", ["demo"])
+    registry.publish("demo", "1.0.1")
+    del registry.releases["demo"]["1.0.0"]
+    assert repo.run("upgrade").json["written"] and "demo@1.0.1" in repo.read("config.yaml")
+
+
+@needs_uvx
+def test_a_token_in_a_name_is_not_stored(repo, registry):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    pinned(repo, registry, "uvx", ["demo"])
+    registry.publish("demo", "2.0.0")
+    repo.edit("config.yaml", "demo:", f"{token}:")
+    before = files(repo)
+    done = repo.run("upgrade")
+    assert (done.status, files(repo)) == (2, before) and token not in done.output
