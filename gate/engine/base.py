@@ -70,11 +70,9 @@ def read_base(
     root = head.own.path.parent
     reader = _Reader(commit, CommitTree(root, commit))
     policy_paths = reader.policy_paths(head.own.path)
-    policies = [policy for path in policy_paths for policy in reader.policies(path)]
     # A layer that the workflow passes in is not the change's to drop, but it may be in the repository and be edited.
-    passed_in = stacked(
-        parsing.parse(head.own.path, None), [*map(files.absolute, options.extends)], reader.layers, lenient=True
-    ).above
+    passed_in = [files.absolute(path) for path in options.extends]
+    policies = [policy for path in policy_paths for policy in reader.policies(path, passed_in)]
     policy, old_root = policies[0], policy_paths[0].parent
 
     # A policy above that is still there gates its own configs, in a job of its own.
@@ -99,12 +97,12 @@ def read_base(
     return Base(
         commit,
         reader.tree,
-        policy._replace(above=(*passed_in, *policy.above)),
-        layers=(*passed_in, *(layer for one in policies for layer in one.layers)),
+        policy,
+        layers=tuple(layer for one in policies for layer in one.layers),
         lockfile=None if content == lock_content and lock_root == root and lock_path not in reader.broken else lockfile,
         configs=read_configs(keys, reader.tree, policy, options, environ),
         unlisted=tuple(unlisted),
-        broken=tuple(reader.broken),
+        broken=tuple(dict.fromkeys(reader.broken)),
     )
 
 
@@ -117,8 +115,8 @@ class _Reader:
 
     def policy_paths(self, own: Path) -> list[Path]:
         """The base's policy, then any others that bind. Neither a move nor a nearer policy escapes one."""
-        if self.tree.is_file(own):
-            return [own]
+        if same := [path for path in (own, own.with_suffix(".yml")) if self.tree.is_file(path)]:
+            return same[:1]
         others = self._commit.files_named({own.name, FILE_NAME})
         linked = [path for path in others if path.resolve() == own.resolve()]
         above = [path for folder in own.parents for path in others if path.parent == folder]
@@ -126,13 +124,24 @@ class _Reader:
         gone = [path for path in others if not path.exists() and path not in sparse]
         return list(dict.fromkeys((*linked, *above[:1], *gone))) or [own]
 
-    def policies(self, path: Path) -> Iterator[Policy]:
-        for own in self.layers(path, on_disk_too=False) or [parsing.parse(path, None)._replace(of_base=True)]:
-            yield stacked(own, (), self.layers, lenient=True)
+    def policies(self, path: Path, passed_in: Sequence[Path]) -> Iterator[Policy]:
+        content = self.tree.read(path) if self.tree.is_file(path) else b""
+        for own in self._readings(path, content):
+            yield stacked(own, passed_in, self._layers, lenient=True)
 
-    def layers(self, path: Path, on_disk_too: bool = True) -> list[Layer]:
-        """One that is checked out from another repository is the same for the base as for the change."""
-        content = self.tree.read(path) if self.tree.is_file(path) else files.read(path) if on_disk_too else None
+    def _layers(self, path: Path) -> list[Layer]:
+        return self._readings(path, self.tree.read(path) if self.tree.is_file(path) else self._from_elsewhere(path))
+
+    def _from_elsewhere(self, path: Path) -> bytes | None:
+        """A submodule's file is read at the commit that the base names. Any other is the same as for the change."""
+        real = path.resolve()
+        checkout = files.repository_of(real.parent)
+        if checkout and (name := _submodule_commit(self._commit, checkout)):
+            with git.commit(checkout, name, github.token()) as commit:
+                return commit.read(real)
+        return files.read(path)
+
+    def _readings(self, path: Path, content: bytes | None) -> list[Layer]:
         if content is None:
             return []
         try:
@@ -161,3 +170,11 @@ class _Reader:
 
     def counterpart(self, path: Path, old_root: Path) -> Path:
         return path if self.tree.is_file(path) else files.absolute(old_root / paths.key_of(path, self.tree.root))
+
+
+def _submodule_commit(commit: git.Commit, folder: Path) -> str | None:
+    if commit.top not in folder.parents:
+        return None
+    relative = folder.relative_to(commit.top).as_posix()
+    entry = git.text(commit.store, "--literal-pathspecs", "ls-tree", commit.name, "--", relative).split()
+    return entry[2] if entry[1:2] == ["commit"] else None

@@ -1,19 +1,20 @@
 """The fourth stage: every rule over what was loaded and collected, and the policy's say on each finding."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from gate.engine import change, paths
+from gate.engine.causes import with_causes
 from gate.engine.collect import from_record
 from gate.engine.project import Project
 from gate.hosts.interface import Config, Resolved
 from gate.model.catalog import Stage, rules
 from gate.model.document import Document
-from gate.model.finding import Cause, Finding, Fix, Severity, Stop
+from gate.model.finding import Finding, Fix, Severity, Stop
 from gate.model.record import Lock
 from gate.model.result import Source
+from gate.policy.levels import Levels
 from gate.policy.model import Waiver
 from gate.rules import bans, collisions, drift, filters, launches, packages, platforms, policy_entries, records, wording
 from gate.rules.bans import Bans
@@ -22,11 +23,6 @@ from gate.rules.drift import varying
 from gate.rules.order import in_order
 from gate.rules.state import ServerState
 from gate.rules.validation import validate
-
-_DONE_BY_A_SERVER = (
-    *("new-tool", "changed-tool", "removed-tool", "filtered-tool", "forbidden-tool"),
-    *("changed-instructions", "changed-prompt", "package-changed"),
-)
 
 
 class Evaluation(NamedTuple):
@@ -39,7 +35,7 @@ def evaluate(project: Project, servers: Sequence[ServerState], approved: Lock | 
     known = {} if approved is None else project.reviewed
     bans_of = bans_by_server(project, servers)
     found = [*project.problems, *(state.failure for state in servers if state.failure)]
-    found += _review(project, project.configs, servers, bans_of, known)
+    found += _review(project, servers, bans_of, known)
     found += _of_policy(project, servers, bans_of)
     found += _unpinned(project, bans_of, approved)
     if approved is not None:
@@ -51,7 +47,8 @@ def evaluate(project: Project, servers: Sequence[ServerState], approved: Lock | 
     idle = project.levels.idle_entries(graded.used, lambda waiver: _was_tried(waiver, project, servers, approved))
     findings = [*graded.findings, *project.levels.grade(idle).findings]
     if project.base:
-        findings = _with_causes(project, servers, findings)
+        has_advice = any(one.severity is not Severity.ERROR for one in findings)
+        findings = with_causes(project, servers, findings, _findings_of_base(project) if has_advice else ())
     return Evaluation(in_order(findings), sum(map(_is_drift, found)) - sum(map(_is_drift, graded.findings)))
 
 
@@ -65,8 +62,8 @@ def bans_by_server(project: Project, servers: Sequence[ServerState]) -> dict[Ser
     running = [state for state in servers if state.server.runs]
     if project.base is None:
         return {state: Bans(state, project.today) for state in running}
-    of_base = BaseBans(project.base.layers, project.base_lock, project.root, servers)
-    return {state: Bans(state, project.today, *of_base.of(state)) for state in running}
+    of_base = BaseBans(project.base.layers, project.base_lock, project.base.servers, project.root, servers)
+    return {state: Bans(state, project.today, of_base.of(state)) for state in running}
 
 
 def gone(project: Project, lock: Lock) -> Iterator[Finding]:
@@ -93,18 +90,17 @@ def approvals(project: Project, servers: Sequence[ServerState], before: Lock, af
 
 def _review(
     project: Project,
-    configs: Mapping[str, Config],
     servers: Sequence[ServerState],
     bans_of: Mapping[ServerState, Bans],
     known: Lock,
 ) -> Iterator[Finding]:
     """The rules that need no approval to compare with. `known` has the text that reviewers have seen before."""
-    by_config: dict[str, list[ServerState]] = {key: [] for key in configs}
+    by_config: dict[str, list[ServerState]] = {key: [] for key in project.configs}
     for state in servers:
         by_config[state.key].append(state)
-    for key, config in configs.items():
+    for key, config in project.configs.items():
         yield from validate(key, config)
-        yield from _of_config(key, config, by_config[key], bans_of)
+        yield from _of_config(key, config, by_config[key], bans_of, project.levels)
     for state, own_bans in bans_of.items():
         if state.server.opaque:
             continue
@@ -119,7 +115,7 @@ def _review(
 
 
 def _of_config(
-    key: str, config: Config, servers: Sequence[ServerState], bans_of: Mapping[ServerState, Bans]
+    key: str, config: Config, servers: Sequence[ServerState], bans_of: Mapping[ServerState, Bans], levels: Levels
 ) -> Iterator[Finding]:
     stated = {state.name for state in servers if any(not limit.layer.is_above for limit in state.terms.platforms)}
     for finding in config.review([Resolved(state.server, state.inventory, state.outcomes) for state in servers]):
@@ -127,7 +123,7 @@ def _of_config(
             yield finding._replace(config=key)
     running = [state for state in servers if state.server.runs]
     yield from collisions.collisions(running)
-    yield from platforms.not_allowed(running)
+    yield from platforms.not_allowed(running, levels)
     yield from platforms.combinations(running, bans_of)
     yield from platforms.built_in_shell(running)
 
@@ -161,10 +157,12 @@ def _drift(
     in_format_1 = any(approved.values()) and all(one.outdated for own in approved.values() for one in own.values())
     for state in servers:
         if state.server.runs and not (state.server.opaque and in_format_1):
-            record = state.record_in(approved)
-            differences = drift.from_record(state, record, project.earlier(state))
+            record, earlier = state.record_in(approved), project.earlier(state)
+            differences = drift.from_record(state, record, earlier)
             own = [one for one in differences if not (one.subject and _about(one) in forbidden)]
             found += _needing_the_base(project, state, own) if project.base else own
+            if earlier and earlier.server.runs:
+                found += platforms.opened_unseen(state, earlier, project.levels)
             found += varying.unstable(state, project.levels.leaves)
             found += records.old_record(state, record, project.today)
     went_back = project.base and (project.base.lockfile or project.lockfile).version > 1
@@ -186,37 +184,13 @@ def _needing_the_base(project: Project, state: ServerState, findings: list[Findi
         yield finding
 
 
-def _with_causes(project: Project, servers: Sequence[ServerState], findings: list[Finding]) -> list[Finding]:
-    inherited = _advice_of_base(project) if any(one.severity != Severity.ERROR for one in findings) else set()
-    drifted = {(one.config, one.server) for one in findings if one.rule in _DONE_BY_A_SERVER}
-    by_itself = {
-        (state.key, state.name)
-        for state in servers
-        if (state.key, state.name) in drifted
-        and state.source is Source.LIVE
-        and change.changed_by_itself(project, state)
-    }
-
-    def cause(finding: Finding) -> Cause | None:
-        if finding.rule in _DONE_BY_A_SERVER and (finding.config, finding.server) in by_itself:
-            return Cause.SERVER
-        return Cause.BASE if finding.severity != Severity.ERROR and _gist(finding) in inherited else None
-
-    return [finding._replace(cause=cause(finding)) for finding in findings]
-
-
-def _advice_of_base(project: Project) -> set[tuple[object, ...]]:
+def _findings_of_base(project: Project) -> list[Finding]:
     """What a check of the base, from its record, would say."""
     base = project.at_base()
     servers = [
         from_record(base, state, state.record_in(base.lock)) if state.server.runs else state for state in base.servers
     ]
-    return set(map(_gist, evaluate(base, servers, base.lock).findings))
-
-
-def _gist(finding: Finding) -> tuple[object, ...]:
-    """What makes two findings the same. A line that is cited may have moved."""
-    return finding.rule, finding.config, finding.server, finding.tool, re.sub(r":\d+`", "`", finding.message)
+    return evaluate(base, servers, base.lock).findings
 
 
 def _about(finding: Finding) -> tuple[object, ...]:

@@ -23,12 +23,14 @@ def loosened(message: str, place: Place | None, server: str | None = None) -> Fi
 
 def compare(base: Policy, head: Policy) -> Iterator[Finding]:
     kept = {layer.path.resolve(): layer for layer in head.above}
+    # One that is checked out beside the repository may have gone along with the line that named it.
+    named = [files.absolute(layer.path.parent / path) for layer in base.layers for path in layer.extends]
+    once_above = {path.resolve(): path for path in (*named, *(layer.path for layer in base.above))}
+    for real, path in once_above.items():
+        if real not in kept:
+            yield loosened(f"the layer {code(files.shown(path))} is dropped", head.own.document.at("extends"))
     pairs = [(base.own, head.own)]
-    for layer in base.above:
-        if now := kept.get(layer.path.resolve()):
-            pairs.append((layer, now))
-        else:
-            yield loosened(f"the layer {code(files.shown(layer.path))} is dropped", head.own.document.at("extends"))
+    pairs += [(layer, kept[layer.path.resolve()]) for layer in base.above if layer.path.resolve() in kept]
     for old, new in pairs:
         for find in LAYER_KEYS.values():
             yield from (loosened(message, place, _server_at(place)) for message, place in find(old, new))

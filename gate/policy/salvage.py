@@ -11,6 +11,7 @@ from gate.policy import parsing
 from gate.policy.model import Layer
 
 _ATTEMPTS = 50
+_LIMITS = ("server", "tool", "field", "config", "until")
 
 
 def salvaged(path: Path, content: bytes) -> list[Layer]:
@@ -53,7 +54,8 @@ def _valid_part(document: Document) -> Document:
     """The document with null in place of each faulty value."""
     emptied: set[Route] = set()
     for _ in range(_ATTEMPTS):
-        faulty = {one.place.route for one in parsing.problems(document) if one.place and one.place.span is None}
+        places = [one.place for one in parsing.problems(document) if one.place and one.place.span is None]
+        faulty = {_what_falls_with(place.route) for place in places}
         if () in faulty:
             break
         # An item that was emptied is passed over by the reader, though the schema still objects to it.
@@ -67,3 +69,9 @@ def _valid_part(document: Document) -> Document:
             elif parent is not None:
                 parent.pop(route[-1], None)
     return Document(document.path, "")
+
+
+def _what_falls_with(route: Route) -> Route:
+    """Without one of its limits, an exception or a waiver would lift more than it says."""
+    is_limit = len(route) > 2 and route[-3] in ("except", "waivers") and route[-1] in _LIMITS
+    return route[:-1] if is_limit else route

@@ -1,20 +1,19 @@
 """Bans by name and by risk class, and their exceptions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from functools import cache
 from typing import NamedTuple
 
-from gate.basics.patterns import Patterns
 from gate.basics.phrases import code
 from gate.basics.values import EMPTY
 from gate.model.document import Place
 from gate.model.finding import Finding, Fix
 from gate.model.item import Inventory, Item
 from gate.model.server import NO_TOOL, Outcome
-from gate.policy.model import Exemption, has_ended
+from gate.policy.model import Exemption, Layer, has_ended
 from gate.policy.terms import Ban
 from gate.rules.state import ServerState
+from gate.rules.tool_names import Former, ToolNames
 
 
 class Hit(NamedTuple):
@@ -24,21 +23,38 @@ class Hit(NamedTuple):
     by_class: bool
 
 
+class Inheritance(NamedTuple):
+    """What the base commit holds a server to."""
+
+    bans: Sequence[Ban] = ()
+    definitions: Mapping[str, Item] = EMPTY  # rewording a tool does not lift its ban
+    classes: Mapping[str, list[str]] = EMPTY  # nor does taking back the class that a policy gave it
+    was: Sequence[Former] = ()
+    may_have_been: Sequence[Former] = ()
+
+
+_NO_BASE = Inheritance()
+
+
 class Bans:
     """Those that bear on one server."""
 
-    def __init__(
-        self, state: ServerState, today: date, more: Iterable[Ban] = (), known: Mapping[str, Item] = EMPTY
-    ) -> None:
-        """`more` and `known` are the base's bans and definitions: rewording a tool does not lift its ban."""
-        self.all = [*state.terms.bans, *more]
-        self._state, self._known = state, known
+    def __init__(self, state: ServerState, today: date, base: Inheritance = _NO_BASE) -> None:
+        self.all = [*state.terms.bans, *base.bans]
+        self._state, self._base = state, base
         self._tool_bans = [
-            (ban, _Exemptions(ban, state.name, today)) for ban in self.all if ban.forbid.tools or ban.forbid.risks
+            (ban, _Exemptions(ban, self.names_under(ban.layer), today))
+            for ban in self.all
+            if ban.forbid.tools or ban.forbid.risks
         ]
+        self._possible_names = ToolNames(state.name, (*base.was, *base.may_have_been))
 
     def __bool__(self) -> bool:
         return bool(self._tool_bans)
+
+    def names_under(self, layer: Layer) -> ToolNames:
+        """The base's layers know a renamed server by its old name."""
+        return ToolNames(self._state.name, self._base.was if layer.of_base else ())
 
     def covering(self, outcome: Outcome, by_name_only: bool = False) -> Hit | None:
         """The first ban that covers a tool."""
@@ -54,9 +70,12 @@ class Bans:
 
     def _hit(self, ban: Ban, outcome: Outcome, by_name_only: bool) -> Hit | None:
         forbid = ban.forbid
-        if matches := matching(forbid.tools, outcome):
+        names = self._possible_names if ban.layer.of_base else self.names_under(ban.layer)
+        if matches := names.matching(forbid.tools, outcome):
             return Hit(ban, f"matches {code(forbid.tools[matches[0]])}", forbid.place.at("tools", matches[0]), False)
-        for risk, reason in self._classes(ban, outcome) if forbid.risks and not by_name_only else ():
+        if by_name_only or not forbid.risks:
+            return None
+        for risk, reason in self._classes(ban, outcome):
             if risk in forbid.risks or (risk == "unknown" and outcome.tool):
                 place = forbid.place.at("risks", forbid.risks.index(risk) if risk in forbid.risks else 0)
                 return Hit(ban, f"is of class {code(risk)} ({reason})", place, True)
@@ -65,39 +84,27 @@ class Bans:
     def _classes(self, ban: Ban, outcome: Outcome) -> Iterator[tuple[str, str]]:
         """Only a ban's own layer can correct a tool out of it. Any layer can correct one into it."""
         state, name = self._state, outcome.original
+        base = self._base if ban.layer.of_base else _NO_BASE
         if name in ban.corrections:
             yield ban.corrections[name], "the policy says so"
         else:
             yield state.classify(name, outcome.tool)
-            if ban.layer.of_base and name in self._known:
-                yield state.classify(name, self._known[name])
+            if name in base.definitions:
+                yield state.classify(name, base.definitions[name])
         yield from ((risk, "a layer says so") for risk in state.terms.stated_classes.get(name, ()))
+        yield from ((risk, "the base says so") for risk in base.classes.get(name, ()))
 
 
 class _Exemptions:
-    def __init__(self, ban: Ban, server: str, today: date) -> None:
+    def __init__(self, ban: Ban, names: ToolNames, today: date) -> None:
+        self._names = names
         self._current = [
-            one for one in ban.forbid.exemptions if one.server in (None, server) and not has_ended(one, today)
+            one for one in ban.forbid.exemptions if one.server in (None, *names.servers) and not has_ended(one, today)
         ]
         self._tools = tuple(one.tool for one in self._current)
 
     def lifting(self, outcome: Outcome) -> list[Exemption]:
-        return [self._current[index] for index in matching(self._tools, outcome)]
-
-
-def matching(patterns: tuple[str, ...], outcome: Outcome) -> list[int]:
-    """The indices of the patterns that match either name of a tool, in any letter case."""
-    if not patterns:
-        return []
-    matcher, indices = _compiled(patterns)
-    found = [*matcher.matching(outcome.original.casefold()), *matcher.matching(outcome.name.casefold())]
-    return [indices[pattern] for pattern in found]
-
-
-@cache
-def _compiled(patterns: tuple[str, ...]) -> tuple[Patterns, dict[str, int]]:
-    indices = {pattern.casefold(): index for index, pattern in enumerate(patterns)}
-    return Patterns.of(indices), indices
+        return [self._current[index] for index in self._names.matching(self._tools, outcome)]
 
 
 def forbidden(state: ServerState, bans: Bans) -> Iterator[Finding]:
@@ -119,8 +126,10 @@ def forbidden(state: ServerState, bans: Bans) -> Iterator[Finding]:
 
 def _only_on_the_include_list(state: ServerState) -> Sequence[Outcome]:
     literal = [entry for entry in state.server.include or () if not entry.is_pattern and entry.text != NO_TOOL]
-    advertised = {outcome.original: outcome for outcome in state.outcomes if outcome.tool} if literal else {}
-    registering = {outcome.original for outcome in state.registered} if literal else set()
+    if not literal:
+        return []
+    advertised = {outcome.original: outcome for outcome in state.outcomes if outcome.tool}
+    registering = {outcome.original for outcome in state.registered}
     return [
         advertised.get(entry.text)
         or Outcome(state.config.registered_name(state.server, entry.written), entry.written, None)
@@ -143,7 +152,8 @@ def _finding(state: ServerState, outcome: Outcome, hit: Hit, how: str) -> Findin
     layer = hit.ban.layer
     remedy, fix = "filter it out; `mcp-gate tighten` does that", Fix.TIGHTEN
     if layer.of_base:
-        remedy, fix = "filter it out, or lift the ban first, in a pull request of its own", Fix.EDIT
+        meanwhile = "filter it out" if state.can_filter(outcome) else "leave the server out"
+        remedy, fix = f"{meanwhile}: a lifted ban or a new exception counts only once it is merged", Fix.EDIT
     elif not state.can_filter(outcome):
         remedy, fix = "no filter can hide it: remove the server, or name it under that ban's `except`", Fix.EDIT
     elif hit.by_class and not layer.is_above:

@@ -3,19 +3,27 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gate.basics.phrases import code, names
-from gate.model.finding import Finding
+from gate.model.finding import Finding, Fix, Severity
+from gate.policy.levels import Levels
 from gate.policy.model import Combination
 from gate.policy.terms import Ban, Limit, covers
-from gate.rules.bans import Bans, matching
+from gate.rules.bans import Bans
 from gate.rules.state import ServerState
 
 _CLOSE = "`mcp-gate tighten` closes them, and keeps each platform's built-in tools"
 _WHOLE_AGENT = ""  # the one platform of a host that has none
 
 
-def not_allowed(servers: Sequence[ServerState]) -> Iterator[Finding]:
+def not_allowed(servers: Sequence[ServerState], levels: Levels) -> Iterator[Finding]:
     """By server or by platform, whichever takes fewer findings: an upgrade of the host opens one for all servers."""
-    outside = {state: found for state in servers if (found := _outside(state))}
+    outside = {}
+    for state in servers:
+        found = _outside(state)
+        own = list(_of_server(state, found))
+        if any(map(levels.leaves, own)):
+            outside[state] = found
+        else:  # a waiver for one server would not match a finding about several
+            yield from own
     platforms = dict.fromkeys(platform for found in outside.values() for platform in found)
     if len(platforms) >= len(outside):
         for state, found in outside.items():
@@ -32,6 +40,16 @@ def not_allowed(servers: Sequence[ServerState]) -> Iterator[Finding]:
             server=first.name if len(limits) == 1 else None,
             binding=limit.layer.is_above,
         )
+
+
+def opened_unseen(state: ServerState, earlier: ServerState, levels: Levels) -> Iterator[Finding]:
+    """The lockfile has no platform that the policy does not allow. Where that passes, only the base shows a new one."""
+    gained = {one: limit for one, limit in _outside(state).items() if one not in earlier.server.platforms}
+    graded = levels.grade(_of_server(state, gained)).findings
+    if gained and not any(one.severity is Severity.ERROR for one in graded):
+        message = f"{code(state.name)} now reaches {names(gained, 8)}"
+        remedy = "close that, or allow it under the policy's `platforms` and run `mcp-gate lock`"
+        yield state.finding("new-platform", message, remedy, fix=Fix.TIGHTEN)
 
 
 def _outside(state: ServerState) -> dict[str, Limit]:
@@ -55,18 +73,23 @@ def _of_server(state: ServerState, outside: Mapping[str, Limit]) -> Iterator[Fin
 
 
 def combinations(servers: Sequence[ServerState], bans: Mapping[ServerState, Bans]) -> Iterator[Finding]:
-    entries = {
-        one.sets: (ban, one) for state in servers for ban in reversed(bans[state].all) for one in ban.forbid.together
-    }
-    for ban, combination in entries.values():
-        yield from _combination(servers, ban, combination)
+    """An entry that several layers have is reported once. The base's copy may find more, after a renaming."""
+    entries = {one: ban for state in servers for ban in bans[state].all for one in ban.forbid.together}
+    broken = set()
+    for combination, ban in entries.items():
+        if combination.sets not in broken and (found := list(_combination(servers, bans, ban, combination))):
+            broken.add(combination.sets)
+            yield from found
 
 
-def _combination(servers: Sequence[ServerState], ban: Ban, combination: Combination) -> Iterator[Finding]:
-    members = [
-        {state: [one.name for one in state.registered if matching(patterns, one)] for state in servers}
-        for patterns in combination.sets
-    ]
+def _combination(
+    servers: Sequence[ServerState], bans: Mapping[ServerState, Bans], ban: Ban, combination: Combination
+) -> Iterator[Finding]:
+    def tools_in(patterns: tuple[str, ...], state: ServerState) -> list[str]:
+        known_as = bans[state].names_under(ban.layer)
+        return [one.name for one in state.registered if known_as.matching(patterns, one)]
+
+    members = [{state: tools_in(patterns, state) for state in servers} for patterns in combination.sets]
     config = servers[0].config
     platforms_with: dict[tuple[tuple[str, ...], ...], list[str]] = {}
     for platform in config.platforms or (_WHOLE_AGENT,):

@@ -10,8 +10,9 @@ from gate.model.record import Record
 from gate.model.result import Source
 from gate.model.server import Outcome
 from gate.rules import definitions
-from gate.rules.bans import Bans, matching
+from gate.rules.bans import Bans
 from gate.rules.state import NOTHING, ServerState
+from gate.rules.tool_names import ToolNames
 
 CAPTURE = "capture what the servers advertise"
 COMPARE = "read back names, toolsets and platforms"
@@ -156,7 +157,7 @@ def forbidden(candidate: Candidate, real: Readback) -> Iterator[Remark]:
     if absent := [outcome.original for outcome in banned if outcome.name not in real.toolsets]:
         yield Remark(FORBIDDEN, Status.PASSED, state.name, f"advertised, and not registered: {names(absent, 1000)}")
     patterns = tuple(dict.fromkeys(pattern for ban in bans.all for pattern in ban.forbid.tools))
-    matched = {patterns[index] for outcome in banned for index in matching(patterns, outcome)}
+    matched = {patterns[index] for outcome in banned for index in ToolNames(state.name).matching(patterns, outcome)}
     if (idle := _without(patterns, matched)) or not banned:
         text = f"{names(idle, 20) or 'what is forbidden'} is not advertised, so its absence proves nothing"
         yield Remark(FORBIDDEN, Status.SKIPPED, state.name, text)

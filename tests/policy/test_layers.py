@@ -151,6 +151,19 @@ def test_a_platform_that_an_upgrade_opens_is_one_finding(repo):
     assert repo.run("lock").status == 1 and '"acp"' not in repo.read(LOCKFILE)
 
 
+def test_a_waiver_for_one_servers_platforms_holds_however_many_share_them(repo):
+    repo.config(
+        {name: repo.serve(name) for name in "abc"},
+        policy={"configs": [{"path": "config.yaml", "platforms": ["cli", "slack"]}]},
+    )
+    repo.run("tighten")
+    for waived, status in (("a", 1), ("abc", 0)):
+        waivers = [{"rule": "platform-not-allowed", "server": name, "reason": "for now"} for name in waived]
+        repo.policy(configs=[{"path": "config.yaml", "platforms": ["cli"]}], waivers=waivers)
+        done = repo.run("lock")
+        assert done.status == status and not done.of("unused-waiver")
+
+
 def test_an_exception_lifts_its_own_ban_until_its_last_day_and_once_it_is_merged(repo):
     ban = {"risks": ["delete"]}
     repo.config({"crm": repo.serve() | {"tools": {"exclude": ["delete_customer"]}}}, policy={"forbid": ban})
@@ -204,6 +217,16 @@ def test_a_host_with_no_platforms_is_one_platform(repo):
     repo.write(".cursor/mcp.json", {"mcpServers": {"crm": repo.serve()}})
     repo.policy(forbid={"together": [{"sets": [["get_*"], ["refund_*"]]}]})
     assert repo.run("lock").errors == ["forbidden-combination"]
+
+
+@pytest.mark.parametrize("config", [".cursor/mcp.json", ".gemini/settings.json", ".mcp.json"])
+def test_one_spelling_names_a_servers_tools_on_every_host(repo, config):
+    repo.write(
+        config, {"mcpServers": {"my-db": repo.serve("db", ["find", "drop"]), "net": repo.serve("net", ["fetch"])}}
+    )
+    repo.policy(forbid={"tools": ["mcp__my_db__drop"], "together": [{"sets": [["mcp__my-db__*"], ["fetch"]]}]})
+    done = repo.run("lock")
+    assert (done.errors, done.tools("forbidden-tool")) == (["forbidden-combination", "forbidden-tool"], ["drop"])
 
 
 def test_no_command_starts_a_forbidden_origin_and_the_bases_list_binds(repo):

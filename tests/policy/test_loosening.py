@@ -91,3 +91,9 @@ def test_a_loosening_is_reported_and_a_tightening_is_not(key):
 )
 def test_what_can_be_read_of_a_broken_policy(text, banned):
     assert {tool for layer in salvaged(PATH, text.encode()) for tool in layer.general.forbid.tools} == banned
+
+
+@pytest.mark.parametrize("fault", ["until: 2020-02-30", "until: soon", "server: [crm]"])
+def test_an_exception_is_not_widened_by_the_part_that_cannot_be_read(fault):
+    (layer,) = salvaged(PATH, f"forbid: {{tools: [a], except: [{{tool: a, reason: so, {fault}}}]}}".encode())
+    assert (layer.general.forbid.tools, layer.general.forbid.exemptions) == (("a",), ())
