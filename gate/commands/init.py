@@ -9,6 +9,7 @@ from gate.commands.lock import lock
 from gate.engine.load import load
 from gate.engine.next_step import with_next_step
 from gate.engine.paths import find_root
+from gate.engine.plan import may_start
 from gate.engine.project import Project
 from gate.model.finding import cannot
 from gate.model.options import Options
@@ -46,6 +47,8 @@ def run(options: Options) -> Result:
         done += [_create(target, text) for target, text in workflows.items()]
         owned = code_owners.extended(top, [*_guarded(project), *workflows], owners)
         done += _save_owners(owned)
+        if options.extends:
+            steps.append(f"In both workflows, give the action {names(options.extends)} as its input `extends`.")
         steps += _github_steps(uses, owned)
     else:
         steps.append("Commit these files, and run `mcp-gate check` in CI. `mcp-gate init --github` sets that up.")
@@ -107,7 +110,7 @@ def _next_commands(project: Project, later: Options) -> dict[str, str]:
     commands = {}
     if project.options.offline:
         commands[later.again("lock")] = "lists the servers, and approves their tools"
-    floating = {one.label for state in project.servers if state.server.runs for one in state.origins if one.floats}
+    floating = {one.label for state in filter(may_start, project.servers) for one in state.origins if one.floats}
     if floating:
         commands[later.again("pin")] = f"fixes the version of {count(len(floating), 'floating package')}"
     commands[later.again("tighten")] = "writes allowlists that leave out what is forbidden, and what is new"

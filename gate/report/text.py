@@ -93,6 +93,7 @@ class _Layout:
         remedy = self.paint("dim", f" ({visible(finding.remedy)})") if finding.remedy else ""
         yield f"{self.label(group)}: {visible(f'{where}: {finding.message}' if where else finding.message)}{remedy}"
         yield from (f"   {line}" for line in self.own_changes(finding))
+        yield from (f"   | stderr: {visible(line)}" for line in finding.log)
 
     def in_full(
         self, group: Group, finding: Finding, message: str, body: Iterable[str], helps: Iterable[str]

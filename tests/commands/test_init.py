@@ -209,3 +209,10 @@ def test_each_npmrc_that_npx_could_read_gets_an_owner_before_it_exists(repo):
     repo.text("init", "--github", "--offline", "--owner", "@acme/agents")
     owned = [line for line in repo.read(".github/CODEOWNERS").splitlines() if ".npmrc" in line]
     assert owned == ["/web/.npmrc @acme/agents", "/.npmrc @acme/agents"]
+
+
+def test_a_layer_is_named_for_the_workflows_and_what_it_forbids_is_not_to_be_pinned(repo):
+    repo.write("../org.yaml", {"allow": {"origins": ["npm:@acme/*"]}})
+    repo.write("config.yaml", {"mcp_servers": {"a": {"command": "npx", "args": ["other"]}}})
+    text = repo.text("init", "--github", "--offline", "--extends", "../org.yaml").stdout
+    assert "`../org.yaml` as its input `extends`" in text and "mcp-gate pin" not in text

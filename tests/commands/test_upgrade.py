@@ -50,6 +50,7 @@ def test_a_server_that_cannot_move_stays_and_the_others_go_on(repo, registry, ru
     assert done.status == 0 and "`drop_all`" in held.pop("banned") and "exited" in held.pop("broken") and not held
     assert repo.read("config.yaml") == config.replace("fine@1.0.0", "fine@2.0.0")
     assert "drop_all" not in repo.read(LOCKFILE) and repo.run("check").status == 0
+    assert "stderr: AssertionError" in repo.text("upgrade", "--server=broken").stdout
 
 
 @each_runner
