@@ -1,6 +1,7 @@
 """The records that `lock` writes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from gate.basics.patterns import Patterns
 from gate.engine.evaluate import bans_by_server, gone
@@ -12,6 +13,7 @@ from gate.model.server import Step
 from gate.rules import bans, definitions
 from gate.rules.collisions import listed_twice
 from gate.rules.drift import varying
+from gate.rules.drift.texts import OFFERS
 from gate.rules.packages import forbidden_origins
 from gate.rules.state import ServerState
 
@@ -24,22 +26,29 @@ def approved_lock(
         key: {name: record for name, record in project.lock.get(key, {}).items() if not record.unlisted}
         for key in (*project.lock, *project.configs)
     }
-    for finding in gone(project, lock):
+    for finding in list(gone(project, lock)):
         if plan.selects(finding.server):
-            lock[str(finding.config)] = {
-                name: one for name, one in lock[str(finding.config)].items() if name != finding.server
-            }
+            del lock[str(finding.config)][str(finding.server)]
     for state, own_bans in bans_by_server(project, servers).items():
-        before = state.record_in(project.approved)
-        can_vouch = state.is_fresh or state.is_shown_by(before)
-        if state.inventory and can_vouch and plan.selects(state.name) and not any(forbidden_origins(state)):
-            forbidden = {one.subject.name for one in bans.forbidden(state, own_bans) if one.subject}
-            before = before if before and before.intact else None
-            record = _approving_all(project, state, before, forbidden)
-            if (only := narrowed.get(state.name)) is not None:
-                record = _narrowed(state, record, before, only, forbidden)
-            lock[state.key][state.name] = _with_history(project, state, record, before)
+        if plan.selects(state.name) and _can_be_approved(project, state):
+            lock[state.key][state.name] = _record(project, state, own_bans, narrowed.get(state.name))
     return {key: records for key, records in lock.items() if records or key in project.configs}
+
+
+def _can_be_approved(project: Project, state: ServerState) -> bool:
+    is_known = state.is_fresh or state.is_shown_by(state.record_in(project.approved))
+    return state.inventory is not None and is_known and not any(forbidden_origins(state))
+
+
+def _record(project: Project, state: ServerState, own_bans: bans.Bans, only: Patterns | None) -> Record:
+    forbidden = {one.subject.name for one in bans.forbidden(state, own_bans) if one.subject}
+    before = state.record_in(project.approved)
+    if before and not before.intact:  # an edit by hand approved nothing
+        before = None
+    record = _approving_all(project, state, before, forbidden)
+    if only is not None:
+        record = _narrowed(state, record, before, only, forbidden)
+    return _with_history(project, state, record, before)
 
 
 def _approving_all(project: Project, state: ServerState, before: Record | None, forbidden: set[str]) -> Record:
@@ -106,32 +115,36 @@ def _narrowed(state: ServerState, whole: Record, before: Record | None, only: Pa
         if name not in current or definitions.differ(old[name], current[name])
     )
     record = whole._replace(approved=held | chosen, superseded=superseded)
-    if only.matching("*") or before.outdated:
-        return record._replace(platforms=record.platforms if only.matching("*") else _kept_platforms(whole, before))
-    return record._replace(
-        platforms=_kept_platforms(whole, before),
-        powers=before.powers,
-        inventory=whole.inventory._replace(
-            texts=before.inventory.texts,
-            seen=before.inventory.seen,
-            coincidences={**before.inventory.coincidences, **whole.inventory.coincidences},
-        ),
+    return record if only.matching("*") else _with_the_rest_pending(record, before)
+
+
+def _with_the_rest_pending(record: Record, before: Record) -> Record:
+    """Platforms, powers and text as they were approved. Of those, format 1 had only the platforms."""
+    record = record._replace(platforms=tuple(one for one in record.platforms if one in before.platforms))
+    if before.outdated:
+        return record
+    old, new = before.inventory, record.inventory
+    # A wrapper exists only while its server offers what it wraps, so approving one approves the offers.
+    gains_a_wrapper = any(tool is None and name not in before.approved for name, tool in record.approved.items())
+    inventory = new._replace(
+        capabilities=new.capabilities if gains_a_wrapper else _without_new_offers(old, new),
+        texts=old.texts,
+        seen=old.seen,
+        coincidences={**old.coincidences, **new.coincidences},
     )
+    return record._replace(powers=before.powers, inventory=inventory)
 
 
-def _kept_platforms(now: Record, before: Record) -> tuple[str, ...]:
-    return tuple(platform for platform in now.platforms if platform in before.platforms)
+def _without_new_offers(old: Inventory, new: Inventory) -> dict[str, Any]:
+    others = {key: value for key, value in new.capabilities.items() if key not in OFFERS}
+    return others | {key: value for key, value in old.capabilities.items() if key in OFFERS}
 
 
 def _with_history(project: Project, state: ServerState, record: Record, before: Record | None) -> Record:
     written = state.record_in(project.lock)
     renewed = written.renewed if written else 0
-    if (
-        before
-        and written
-        and before != written
-        and (record.platforms, record.powers) != (before.platforms, before.powers)
-    ):
+    had_lapsed = written is not None and before != written
+    if before and had_lapsed and (record.platforms, record.powers) != (before.platforms, before.powers):
         renewed += 1
     listed = project.today if state.is_fresh else before and before.listed
     return record._replace(

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Sequence
 from gate.engine import change
 from gate.engine.project import Project
 from gate.model.finding import Cause, Finding, Severity
-from gate.model.item import Item
+from gate.model.item import Item, Kind
 from gate.model.result import Source
 from gate.rules import definitions
 from gate.rules.state import ServerState
 
-_DONE_BY_A_SERVER = (
-    *("new-tool", "changed-tool", "removed-tool", "filtered-tool", "forbidden-tool"),
-    *("changed-instructions", "changed-prompt", "package-changed"),
-)
+_ABOUT_TOOLS = ("new-tool", "changed-tool", "removed-tool", "filtered-tool", "forbidden-tool")
+_ABOUT_TEXTS = {"changed-instructions": Kind.INSTRUCTIONS, "changed-prompt": Kind.PROMPT}
+_DONE_BY_A_SERVER = (*_ABOUT_TOOLS, *_ABOUT_TEXTS, "package-changed")
 
 
 def with_causes(
@@ -22,21 +21,24 @@ def with_causes(
 ) -> list[Finding]:
     inherited = set(map(_gist, of_base))
     drifted = {(one.config, one.server) for one in findings if one.rule in _DONE_BY_A_SERVER}
-    # For each server that changed by itself, the tools that are still as they were.
-    steady: dict[tuple[str | None, str | None], set[str]] = {
-        (state.key, state.name): _as_recorded(project, state)
+    by_itself: dict[tuple[str | None, str | None], ServerState] = {
+        (state.key, state.name): state
         for state in servers
         if (state.key, state.name) in drifted
         and state.source is Source.LIVE
         and change.changed_by_itself(project, state)
     }
+    recorded = {state: _as_recorded(project, state) for state in by_itself.values()}
 
     def is_by_server(finding: Finding) -> bool:
-        unchanged = steady.get((finding.config, finding.server))
-        if unchanged is None or finding.rule not in _DONE_BY_A_SERVER:
+        state = by_itself.get((finding.config, finding.server))
+        if state is None or finding.rule not in _DONE_BY_A_SERVER:
             return False
-        # A ban can start to bite with no change to the tool, as when an exception ends.
-        return not (finding.rule == "forbidden-tool" and finding.subject and finding.subject.original in unchanged)
+        if finding.rule == "forbidden-tool":  # a ban also starts to bite when its exception ends
+            return finding.subject is not None and finding.subject.original not in recorded[state]
+        # What a record never saw, as after an offline migration, is not known to have changed.
+        record = state.record_in(project.lock)
+        return finding.rule not in _ABOUT_TEXTS or bool(record and _ABOUT_TEXTS[finding.rule] in record.inventory.seen)
 
     def cause(finding: Finding) -> Cause | None:
         if is_by_server(finding):
@@ -57,5 +59,6 @@ def _as_recorded(project: Project, state: ServerState) -> set[str]:
 
 
 def _gist(finding: Finding) -> tuple[object, ...]:
-    """What makes two findings the same. A line that is cited may have moved."""
-    return finding.rule, finding.config, finding.server, finding.tool, re.sub(r":\d+`", "`", finding.message)
+    """What makes two findings the same. A policy that is cited is the base's there, and its line may have moved."""
+    message = re.sub(r":\d+`", "`", finding.message).replace("the base's ", "the ")
+    return finding.rule, finding.config, finding.server, finding.tool, message

@@ -12,14 +12,14 @@ from gate.hosts.interface import Config, Resolved
 from gate.model.catalog import Stage, rules
 from gate.model.document import Document
 from gate.model.finding import Finding, Fix, Severity, Stop
-from gate.model.record import Lock
+from gate.model.record import Lock, Record
 from gate.model.result import Source
 from gate.policy.levels import Levels
 from gate.policy.model import Waiver
 from gate.rules import bans, collisions, drift, filters, launches, packages, platforms, policy_entries, records, wording
 from gate.rules.bans import Bans
 from gate.rules.base_bans import BaseBans
-from gate.rules.drift import varying
+from gate.rules.drift import grants, varying
 from gate.rules.order import in_order
 from gate.rules.state import ServerState
 from gate.rules.validation import validate
@@ -157,27 +157,34 @@ def _drift(
     in_format_1 = any(approved.values()) and all(one.outdated for own in approved.values() for one in own.values())
     for state in servers:
         if state.server.runs and not (state.server.opaque and in_format_1):
-            record, earlier = state.record_in(approved), project.earlier(state)
-            differences = drift.from_record(state, record, earlier)
-            own = [one for one in differences if not (one.subject and _about(one) in forbidden)]
-            found += _needing_the_base(project, state, own) if project.base else own
-            if earlier and earlier.server.runs:
-                found += platforms.opened_unseen(state, earlier, project.levels)
-            found += varying.unstable(state, project.levels.leaves)
-            found += records.old_record(state, record, project.today)
-    went_back = project.base and (project.base.lockfile or project.lockfile).version > 1
-    return [
-        *found,
-        *records.outdated(approved, project.base_lock if went_back else {}, Document(project.lock_path, "").at()),
-    ]
+            own = _drift_of(project, state, state.record_in(approved))
+            found += [one for one in own if not (one.subject and _about(one) in forbidden)]
+    base_has_format_2 = project.base and (project.base.lockfile or project.lockfile).version > 1
+    lockfile = Document(project.lock_path, "").at()
+    return [*found, *records.outdated(approved, project.base_lock if base_has_format_2 else {}, lockfile)]
 
 
-def _needing_the_base(project: Project, state: ServerState, findings: list[Finding]) -> Iterator[Finding]:
-    """A plain `lock` would change nothing about these."""
+def _drift_of(project: Project, state: ServerState, record: Record | None) -> Iterator[Finding]:
+    earlier = project.earlier(state)
+    differences = drift.from_record(state, record, earlier)
+    yield from _under_base(project, state, record, differences) if project.base else differences
+    if earlier and earlier.server.runs:
+        yield from platforms.opened_unseen(state, earlier, project.levels)
+    yield from varying.unstable(state, project.levels.leaves)
+    yield from records.old_record(state, record, project.today)
+
+
+def _under_base(
+    project: Project, state: ServerState, record: Record | None, differences: Iterable[Finding]
+) -> Iterator[Finding]:
+    """A plain `lock` would change nothing about an unlisted config, or about an approval that had lapsed."""
     is_unlisted = project.base and state.config.document.path in project.base.unlisted
-    had_lapsed = state.record_in(project.approved) != state.record_in(project.lock)
-    for finding in findings:
-        if is_unlisted or (had_lapsed and finding.rule in ("new-platform", "new-power")):
+    written = state.record_in(project.lock)
+    has_lapsed = record is state.record_in(project.approved) and record != written
+    if written and has_lapsed:  # the file still has those approvals
+        differences = [*(one for one in differences if one.rule != "unused-approval"), *grants.unused(state, written)]
+    for finding in differences:
+        if is_unlisted or (has_lapsed and finding.rule in ("new-platform", "new-power")):
             why = "" if is_unlisted else "; the lockfile has it, but the base had given it up"
             remedy = "if that is meant, run `mcp-gate lock --base`, and commit the lockfile"
             finding = finding._replace(message=finding.message + why, remedy=remedy, fix=Fix.RENEW)

@@ -43,12 +43,16 @@ class BaseBans:
         kept |= {_identity(state) for state in servers if not state.server.runs} - self._records.keys()
         in_reach = self._paths.keys() | self._gone_configs
         self._vanished = {(key, name) for key, name in known if key in in_reach} - kept
-        self._renamed = {state: [one for one in alike if one in self._vanished] for state, alike in self._alike.items()}
+        self._renamed = {
+            state: _likeliest(state, [other for other in alike if other in self._vanished])
+            for state, alike in self._alike.items()
+        }
         self._unaccounted = sorted(self._vanished.difference(*self._renamed.values()))
 
     def of(self, state: ServerState) -> Inheritance:
         identity = _identity(state)
-        alike, renamed = self._alike.get(state, []), self._renamed.get(state, [])
+        renamed = self._renamed.get(state, [])
+        alike = renamed or self._alike.get(state, [])
         # One that is like none of those that went away may be any of them, whatever its catalog has become.
         is_unexplained = state in self._alike and not renamed
         may_have_been = [other for other in self._unaccounted if other != identity] if is_unexplained else []
@@ -98,6 +102,13 @@ class BaseBans:
 
     def _path(self, key: str) -> Path:
         return self._paths.get(key) or self._root / key.partition("#")[0]
+
+
+def _likeliest(state: ServerState, twins: list[Identity]) -> list[Identity]:
+    """Several profiles often have the same server. When they all move, each keeps its name and its folder's."""
+    namesakes = [(key, name) for key, name in twins if name == state.name]
+    neighbours = [(key, name) for key, name in namesakes if Path(key).parts[-2:] == Path(state.key).parts[-2:]]
+    return neighbours or namesakes or twins
 
 
 def _identity(state: ServerState) -> Identity:

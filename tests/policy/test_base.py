@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import CRM, LOCKFILE, Repo
+from support import CRM, LOCKFILE, Repo, tool
 
 NO_DELETING = {"forbid": {"risks": ["delete"]}}
 HOSTS = {
@@ -80,12 +80,12 @@ def test_a_server_that_stays_disabled_passes_its_bans_to_no_other(repo):
 
 def test_moving_configs_mixes_up_no_bans(repo):
     def keep_in(folder):
-        repo.write(f"{folder}/support/config.yaml", {"mcp_servers": {"docs": repo.serve("docs", ["get"])}})
-        repo.write(
-            f"{folder}/coder/config.yaml", {"mcp_servers": {"crm": repo.serve(), "web": repo.serve("web", ["get"])}}
-        )
-        support = {"path": f"{folder}/support/config.yaml", **NO_DELETING}
-        repo.policy(configs=[f"{folder}/*/config.yaml", support], servers={"web": NO_DELETING})
+        reading = repo.serve() | {"tools": {"include": ["get_customer"]}}
+        repo.write(f"{folder}/support/config.yaml", {"mcp_servers": {"crm": reading}})
+        servers = {"crm": repo.serve(), "docs": repo.serve("docs", ["get"])}
+        repo.write(f"{folder}/coder/config.yaml", {"mcp_servers": servers})
+        support = {"path": f"{folder}/support/config.yaml", **NO_DELETING, "servers": {"crm": NO_DELETING}}
+        repo.policy(configs=[f"{folder}/*/config.yaml", support], servers={"docs": NO_DELETING})
 
     keep_in("profiles")
     base = merged(repo)
@@ -173,6 +173,14 @@ def test_a_ban_that_starts_to_bite_is_not_put_down_to_the_server(repo):
     base = repo.commit()
     causes = {one["tool"]: one.get("cause") for one in repo.run("check", "--base", base).of("forbidden-tool")}
     assert causes == {"delete_customer": None, "delete_more": "server"}
+
+
+def test_text_that_a_record_never_saw_is_not_put_down_to_the_server(repo):
+    repo.write(".mcp.json", {"mcpServers": {"crm": repo.serve(tools=[tool("get")], instructions="Look first.")}})
+    repo.write("saved.json", {"tools": [tool("get")], "capabilities": {"tools": {}}})
+    repo.lock("--inventory", "crm=saved.json")
+    (finding,) = repo.run("check", "--base", repo.commit()).of("changed-instructions")
+    assert "cause" not in finding
 
 
 def test_lifting_platform_not_allowed_lets_no_platform_open_unseen(repo):

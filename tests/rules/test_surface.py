@@ -80,6 +80,14 @@ def test_approving_one_tool_leaves_text_and_powers_pending(repo):
     assert repo.run("check").errors == ["changed-prompt", "new-power"]
 
 
+def test_approving_one_tool_leaves_a_new_offer_pending(repo):
+    repo.write(".mcp.json", {"mcpServers": {"crm": repo.serve()}})
+    repo.lock()
+    repo.serve(tools=[*CRM, "more"], resources=[])
+    assert repo.run("lock", "--approve", "crm:more").errors == repo.run("check").errors == ["changed-prompt"]
+    repo.lock("--approve", "crm:*")
+
+
 def test_a_saved_answer_can_carry_text_and_the_report_says_where_it_does_not(repo):
     repo.config({"far": {"url": "http://127.0.0.1:9/mcp"}}, policy={"servers": {"far": {"inventory": "recorded"}}})
     repo.write("saved.json", {"tools": [tool("get")], "capabilities": EVERYTHING, "prompts": [PROMPT]})
@@ -121,6 +129,7 @@ def test_an_approval_that_fell_out_of_use_does_not_lie_in_wait(repo, rule, wide,
     done = repo.run("check", "--offline", "--base", first)
     assert done.status == 0 and done.of("unused-approval")
     base = repo.commit()
+    assert {one["cause"] for one in repo.run("check", "--offline", "--base", base).of("unused-approval")} == {"base"}
     configure(*wide)
     done = repo.run("check", "--offline", "--base", base)
     assert (done.errors, done.json["next"]) == ([rule], f"mcp-gate lock --base {base} --offline")

@@ -19,14 +19,21 @@ def as_used(record: Record, then: Record, used: ServerState) -> Record:
     """`record` without the approvals that it inherited from `then`, and that the server as `used` had no use for."""
     idle = {*then.platforms} - {*used.server.platforms}
     kept, actual = dict(record.powers), used.snapshot.powers
-    for name in _differing(then.powers, actual) if not then.outdated else ():
-        inherited = canonical(record.powers.get(name)) == canonical(then.powers.get(name))
-        if inherited and _is_within(name, actual, then.powers, used.config.scales):
-            kept[name] = actual.get(name)
+    if not then.outdated:
+        for name in _differing(then.powers, actual):
+            inherited = canonical(record.powers.get(name)) == canonical(then.powers.get(name))
+            if inherited and _is_within(name, actual, then.powers, used.config.scales):
+                kept[name] = actual.get(name)
     return record._replace(
         platforms=tuple(platform for platform in record.platforms if platform not in idle),
         powers={name: value for name, value in kept.items() if value is not None},
     )
+
+
+def unused(state: ServerState, record: Record) -> Iterator[Finding]:
+    """What a record approves, and the server has given up."""
+    found = [*platforms(state, record, state.snapshot), *powers(state, record, state.snapshot)]
+    return (finding for finding in found if finding.rule == "unused-approval")
 
 
 def platforms(state: ServerState, before: Record, after: Record) -> Iterator[Finding]:

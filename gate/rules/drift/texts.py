@@ -11,7 +11,7 @@ from gate.rules.drift.remedies import APPROVE
 from gate.rules.state import NOTHING, ServerState
 
 # What the host has to pass on, for an offer to matter.
-_OFFERS = {"prompts": Kind.PROMPT, "resources": Kind.TEMPLATE, "extensions": Kind.INSTRUCTIONS}
+OFFERS = {"prompts": Kind.PROMPT, "resources": Kind.TEMPLATE, "extensions": Kind.INSTRUCTIONS}
 
 
 def rule_for(kind: Kind) -> str:
@@ -71,7 +71,7 @@ def _finding(state: ServerState, item: Item, message: str, **more: object) -> Fi
 
 
 def _offers(state: ServerState, old: Inventory, new: Inventory) -> Iterator[Finding]:
-    for offer, kind in _OFFERS.items():
+    for offer, kind in OFFERS.items():
         if offer == "extensions":
             gained = sorted({*new.capabilities.get(offer, ())} - {*old.capabilities.get(offer, ())})
             what = f"the extensions {names(gained)}" if gained else ""
