@@ -107,6 +107,7 @@ def _review(
         record = state.record_in(known)
         yield from bans.forbidden(state, own_bans)
         yield from packages.forbidden_origins(state)
+        yield from platforms.escaped_by_renaming(state, own_bans.formers)
         yield from filters.review(state, record)
         yield from launches.review(state)
         yield from wording.review(state, record)

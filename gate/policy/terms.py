@@ -1,13 +1,14 @@
 """All that a policy's layers say of one server."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gate.basics.patterns import matches_path
 from gate.basics.values import mapping
-from gate.model.document import Place
+from gate.model.document import Document, Place
 from gate.policy.model import ConfigEntry, Forbid, Layer, Policy, Scope
 from gate.risk import RISKS
 
@@ -60,20 +61,7 @@ def terms_of(policy: Policy, root: Path, config: Path, server: str, base: Iterab
     binding = (*policy.layers, *(layer for layer in base if layer.is_above))
     scopes = [(layer, scope) for layer in binding for scope in scopes_of(layer, root, config, server)]
     own = [scope for layer, scope in scopes if layer is policy.own]
-    # Within a layer, the more specific correction replaces the other.
-    corrections = {
-        (layer.document, tool): (tool, Correction(risk, scope.place.at("risks", tool), layer.is_above))
-        for layer, scope in scopes
-        for tool, risk in scope.risks.items()
-    }.values()
-
-    stated: dict[str, list[str]] = {}
-    for tool, correction in corrections:
-        stated.setdefault(tool, []).append(correction.risk)
-
-    def most_specific(values: Iterable[Any], default: Any) -> Any:
-        return [default, *(value for value in values if value is not None)][-1]
-
+    corrections = _corrections(scopes)
     return Terms(
         bans=tuple(ban for layer in policy.layers for ban in bans_of(layer, root, config, server)),
         platforms=tuple(
@@ -86,13 +74,32 @@ def terms_of(policy: Policy, root: Path, config: Path, server: str, base: Iterab
             for layer in (*policy.layers, *base)
             if layer.origins is not None
         ),
-        corrections=dict(sorted(corrections, key=lambda pair: -RISKS.index(pair[1].risk))),
-        stated_classes=stated,
-        recorded=most_specific((scope.recorded for scope in own), False),
-        stand_in=most_specific((scope.stand_in for scope in own), None),
-        smoke=most_specific((scope.smoke for scope in own), None),
-        upgrade=most_specific((scope.upgrade for scope in own), True),
+        corrections={tool: _gravest(stated) for tool, stated in corrections.items()},
+        stated_classes={tool: [one.risk for one in stated] for tool, stated in corrections.items()},
+        recorded=_most_specific((scope.recorded for scope in own), False),
+        stand_in=_most_specific((scope.stand_in for scope in own), None),
+        smoke=_most_specific((scope.smoke for scope in own), None),
+        upgrade=_most_specific((scope.upgrade for scope in own), True),
     )
+
+
+def _corrections(scopes: Iterable[tuple[Layer, Scope]]) -> dict[str, list[Correction]]:
+    """For each tool, that of each layer. Within a layer, the more specific one replaces the other."""
+    found: dict[str, dict[Document, Correction]] = {}
+    for layer, scope in scopes:
+        for tool, risk in scope.risks.items():
+            found.setdefault(tool, {})[layer.document] = Correction(risk, scope.place.at("risks", tool), layer.is_above)
+    return {tool: list(by_layer.values()) for tool, by_layer in found.items()}
+
+
+def _gravest(corrections: Sequence[Correction]) -> Correction:
+    """Of equals, the lowest layer's."""
+    return min(reversed(corrections), key=lambda one: RISKS.index(one.risk))
+
+
+def _most_specific(values: Iterable[Any], default: Any) -> Any:
+    stated = [value for value in values if value is not None]
+    return stated[-1] if stated else default
 
 
 def bans_of(layer: Layer, root: Path, config: Path, server: str | None) -> list[Ban]:
@@ -119,10 +126,22 @@ def entries_for(layer: Layer, root: Path, config: Path) -> list[ConfigEntry]:
     entries = [entry for entry in layer.configs if isinstance(entry.general.place.data, dict)]
     if not entries:
         return []
-    folders = {root, layer.path.parent}
+    folders, real = frozenset((root, layer.path.parent)), os.path.realpath(config)
     spellings = {str(config), *(os.path.relpath(config, folder) for folder in folders)}
-    spellings |= {os.path.relpath(config.resolve(), folder.resolve()) for folder in folders}
-    return [entry for entry in entries if any(matches_path(entry.path, spelling) for spelling in spellings)]
+    spellings |= {os.path.relpath(real, folder.resolve()) for folder in folders}
+
+    def is_meant(entry: ConfigEntry) -> bool:
+        if any(matches_path(entry.path, spelling) for spelling in spellings):
+            return True
+        # The path that it names may be a link to the config.
+        return real in _real_paths(entry.path, folders)
+
+    return list(filter(is_meant, entries))
+
+
+@cache
+def _real_paths(path: str, folders: frozenset[Path]) -> set[str]:
+    return {os.path.realpath(folder / path) for folder in folders}
 
 
 def as_written(policy: Policy, root: Path, config: Path, server: str) -> list[Any]:

@@ -41,6 +41,7 @@ class Bans:
 
     def __init__(self, state: ServerState, today: date, base: Inheritance = _NO_BASE) -> None:
         self.all = [*state.terms.bans, *base.bans]
+        self.formers = base.was
         self._state, self._base = state, base
         self._tool_bans = [
             (ban, _Exemptions(ban, self.names_under(ban.layer), today))
@@ -54,7 +55,7 @@ class Bans:
 
     def names_under(self, layer: Layer) -> ToolNames:
         """The base's layers know a renamed server by its old name."""
-        return ToolNames(self._state.name, self._base.was if layer.of_base else ())
+        return ToolNames(self._state.name, self.formers if layer.of_base else ())
 
     def covering(self, outcome: Outcome, by_name_only: bool = False) -> Hit | None:
         """The first ban that covers a tool."""

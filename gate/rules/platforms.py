@@ -9,6 +9,7 @@ from gate.policy.model import Combination
 from gate.policy.terms import Ban, Limit, covers
 from gate.rules.bans import Bans
 from gate.rules.state import ServerState
+from gate.rules.tool_names import Former
 
 _CLOSE = "`mcp-gate tighten` closes them, and keeps each platform's built-in tools"
 _WHOLE_AGENT = ""  # the one platform of a host that has none
@@ -52,6 +53,16 @@ def opened_unseen(state: ServerState, earlier: ServerState, levels: Levels) -> I
         yield state.finding("new-platform", message, remedy, fix=Fix.TIGHTEN)
 
 
+def escaped_by_renaming(state: ServerState, formers: Sequence[Former]) -> Iterator[Finding]:
+    """A layer knows a server by its name, and what it allowed under the old one binds the change that renames it."""
+    limits = [limit for former in formers if former.state for limit in former.state.terms.platforms]
+    unreported = list(filter(state.terms.allows_platform, state.server.platforms))
+    for limit in limits:
+        if limit.layer.is_above and (reached := [one for one in unreported if not covers(limit.allowed, one)]):
+            remedy = "close them, and have the layer name the server as it is now called"
+            yield _reaches(state, reached, limit)._replace(remedy=remedy, fix=Fix.EDIT)
+
+
 def _outside(state: ServerState) -> dict[str, Limit]:
     """Each platform that it should not be on, with the topmost list that says so."""
     return {
@@ -65,11 +76,15 @@ def _outside(state: ServerState) -> dict[str, Limit]:
 def _of_server(state: ServerState, outside: Mapping[str, Limit]) -> Iterator[Finding]:
     for limit in state.terms.platforms:
         if reached := [platform for platform, cause in outside.items() if cause is limit]:
-            message = (
-                f"{code(state.name)} reaches {names(reached, 30)}, and {limit.layer.cite(limit.place)} "
-                f"means it for {names(limit.allowed) or 'no platform'}"
-            )
-            yield state.finding("platform-not-allowed", message, _CLOSE, binding=limit.layer.is_above)
+            yield _reaches(state, reached, limit)
+
+
+def _reaches(state: ServerState, platforms: Sequence[str], limit: Limit) -> Finding:
+    message = (
+        f"{code(state.name)} reaches {names(platforms, 30)}, and {limit.layer.cite(limit.place)} "
+        f"means it for {names(limit.allowed) or 'no platform'}"
+    )
+    return state.finding("platform-not-allowed", message, _CLOSE, binding=limit.layer.is_above)
 
 
 def combinations(servers: Sequence[ServerState], bans: Mapping[ServerState, Bans]) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """What the base's policy still binds when a change renames, moves or drops things, and what it leaves alone."""
 
+import re
 import shutil
 
 import pytest
@@ -104,6 +105,17 @@ def test_the_bans_of_a_config_follow_it_to_another_path(repo, keeps_its_server):
     repo.write("help/config.yaml", {"mcp_servers": {"crm": repo.serve(), **(old if keeps_its_server else {})}})
     repo.policy(configs=["help/config.yaml"])
     assert proposed(repo, base).tools("forbidden-tool") == ["delete_customer"]
+
+
+def test_a_layers_platforms_follow_a_server_to_another_name(repo):
+    repo.write("org.yaml", {"servers": {"crm": {"platforms": ["cli"]}}})
+    repo.config(policy={"extends": "org.yaml"})
+    repo.run("tighten")
+    base, closed = merged(repo), repo.read("config.yaml")
+    repo.config({"sales": repo.serve()}, policy={"extends": "org.yaml"})
+    assert proposed(repo, base).errors == ["platform-not-allowed"]
+    repo.write("config.yaml", re.sub(r"crm(?!\.catalog)", "sales", closed))
+    assert proposed(repo, base).status == 0
 
 
 def test_a_class_that_the_base_gave_still_counts_for_its_layers_ban(repo):

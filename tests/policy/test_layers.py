@@ -136,6 +136,14 @@ def test_each_config_has_a_policy_of_its_own(repo):
     }
 
 
+def test_an_entry_binds_the_config_that_its_path_is_a_link_to(repo):
+    repo.write("real/config.yaml", {"mcp_servers": {"crm": repo.serve()}})
+    (repo / "support").symlink_to("real")
+    repo.write("org.yaml", {"configs": [{"path": "support/config.yaml", "forbid": {"risks": ["delete"]}}]})
+    repo.policy(extends=["org.yaml"], configs=["real/config.yaml"])
+    assert repo.run("lock").tools("forbidden-tool") == ["delete_customer"]
+
+
 def test_a_platform_that_an_upgrade_opens_is_one_finding(repo):
     repo.config({name: repo.serve(name) for name in "abc"}, "0.19.0")
     policy = {"configs": [{"path": "config.yaml", "platforms": ["cli"]}]}
