@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from gate.basics.values import map_strings
-from gate.launch.runner_settings import for_runner
+from gate.launch.runner_settings import for_runner, registry_secrets
 from gate.launch.variables import Portable, Variables
 from gate.model.document import Route
 from gate.model.launch import Launch, Spec, Transport
@@ -86,6 +86,7 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
             transport=Transport.HTTP_OR_SSE,
         )
     whole = for_runner(ready, variables)
+    given_to_runner = {name: value for name, value in whole.env.items() if name not in ready.env}
 
     def secrets() -> tuple[Secret, ...]:
         folders = Secret(str(root), "${workspaceFolder}", False), Secret(home, "${HOME}", False)
@@ -94,7 +95,8 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
         found = (
             *_variable_secrets(spec, used, variables),
             *_own_secrets(ready, spec.env, {*used.values()}),
-            *_credentials({name: value for name, value in whole.env.items() if name not in ready.env}),
+            *_credentials(given_to_runner),
+            *registry_secrets(given_to_runner, variables.environ),
             *folders,
             *read,
         )

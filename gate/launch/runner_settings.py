@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gate.launch.command_line import command_line
@@ -11,6 +11,8 @@ from gate.launch.runners import Invocation, Tool, invocation_of
 from gate.launch.variables import Variables
 from gate.model.launch import Spec
 from gate.model.origin import OriginKind
+from gate.secrets.redactor import Secret
+from gate.secrets.shapes import names_credential
 from gate.system import files
 
 # Every launch is prepared here, so a file that a runner wrote in this run is newer than this.
@@ -54,7 +56,7 @@ def for_runner(spec: Spec, variables: Variables) -> Spec:
         for name, value in variables.environ.items()
         if value not in (variables.committed.get(name), variables.from_files.get(name))
     }
-    wanted = _named_in_npm_settings(environ) if kind is OriginKind.NPM else set()
+    wanted = {variable for _, variable in _named_in_npm_settings(environ)} if kind is OriginKind.NPM else set()
     users = {
         name: value
         for name, value in environ.items()
@@ -62,6 +64,13 @@ def for_runner(spec: Spec, variables: Variables) -> Spec:
     }
     env = _overlaid(_overlaid(_DEFAULTS.get(invocation.runner.tool, {}), users), spec.env)
     return _with_fresh_index(spec._replace(env=env), invocation)
+
+
+def registry_secrets(given: Mapping[str, str], environ: Mapping[str, str]) -> Iterator[Secret]:
+    """Among the variables that a runner was `given`. One that a token's setting names is a token, whatever its name."""
+    for setting, variable in _named_in_npm_settings(environ) if given else ():
+        if variable in given:
+            yield Secret(given[variable], f"${{{variable}}}", names_credential(setting))
 
 
 def as_other_user(environ: Mapping[str, str], name: str, home: str) -> dict[str, str]:
@@ -95,11 +104,18 @@ def _as_variables(npmrc: str) -> dict[str, str]:
     return {f"npm_config_{key}": value.strip("\"'") for key, value in lines}
 
 
-def _named_in_npm_settings(environ: Mapping[str, str]) -> set[str]:
-    """Such as the token in `_authToken=${NODE_AUTH_TOKEN}`. A repository's `.npmrc` cannot ask for a variable."""
+def _named_in_npm_settings(environ: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Each setting with a variable that it names, as in `_authToken=${NODE_AUTH_TOKEN}`.
+
+    A repository's `.npmrc` cannot ask for a variable.
+    """
     settings = _as_variables(_users_npmrc(environ)) | dict(environ)
-    values = [value for name, value in settings.items() if name.lower().startswith("npm_config_")]
-    return set(re.findall(r"\$\{(\w+)\??\}", " ".join(values)))
+    return [
+        (setting, variable)
+        for setting, value in settings.items()
+        if setting.lower().startswith("npm_config_")
+        for variable in re.findall(r"\$\{(\w+)\??\}", value)
+    ]
 
 
 def _with_fresh_index(spec: Spec, invocation: Invocation) -> Spec:

@@ -157,7 +157,7 @@ def test_the_release_is_the_one_that_answered_where_a_tool_is_installed(repo, re
 def environment_of(repo, command, *flags):
     """What the gate starts a program of this name with."""
     folder = Path(repo.env["TMPDIR"])
-    (folder / command).write_text(f"#!/bin/sh\nenv > {folder}/seen\necho $TOKEN >&2\n")
+    (folder / command).write_text(f"#!/bin/sh\nenv > {folder}/seen\necho $TOKEN $ARTIFACTS >&2\n")
     (folder / command).chmod(0o755)
     repo.config({"demo": entry(command, "demo")})
     done = repo.run("lock", *flags, PATH=f"{folder}:{repo.env['PATH']}")
@@ -182,6 +182,13 @@ def company(repo):
 def test_only_a_runner_gets_the_way_to_its_registry(repo, company, command, gets):
     seen, done = environment_of(repo, command)
     assert seen.keys() & company == gets and "hunter2" not in done.output
+
+
+def test_a_variable_that_a_tokens_setting_names_is_a_secret_whatever_its_name(repo, company):
+    repo.write("../home/.npmrc", "//127.0.0.1:1/:_authToken=${ARTIFACTS}\n")
+    repo.env["ARTIFACTS"] = "opensesame"
+    seen, done = environment_of(repo, "npx")
+    assert seen["ARTIFACTS"] == "opensesame" and "${ARTIFACTS}" in done.output and "opensesame" not in done.output
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can start servers as another user")
