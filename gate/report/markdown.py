@@ -16,7 +16,6 @@ from gate.risk import DANGEROUS
 _MARKS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.ERROR: "🛑"}
 _RUNS = {Mark.KEPT: "{}", Mark.REMOVED: "<del>{}</del>", Mark.ADDED: "<ins>{}</ins>"}
 _SHOWS_ALL = "(`--verbose` shows all)"
-_ROW_BYTES = 20  # the least that a finding takes
 
 _ROOMY = Detail(tools=50, findings=50, description=240, text=1000)
 _TIGHT = Detail(tools=5, findings=3, changes=2, description=0, text=100)
@@ -24,19 +23,22 @@ _TIGHT = Detail(tools=5, findings=3, changes=2, description=0, text=100)
 
 def render(result: Result, limit: int = ALL, verbose: bool = False) -> str:
     """Within `limit` bytes. Detail goes first, and the names of new tools last."""
-    for detail in [VERBOSE] if verbose else _shrinking(len(result.findings) + len(result.approvals), limit):
-        text = "\n\n".join(_blocks(result, detail)) + "\n"
-        if len(text.encode()) <= limit:
-            return text
+    detail = VERBOSE if verbose else _ROOMY
+    while detail.essentials > 0:
+        page = "\n\n".join(_blocks(result, detail)) + "\n"
+        if (size := len(page.encode())) <= limit:
+            return page
+        detail = _less(detail, limit / size, names_shown=page.count("`") // 2)
     return _heading(result, outline(result, _TIGHT)) + "\n"
 
 
-def _shrinking(findings: int, limit: int) -> Iterator[Detail]:
-    room = limit // _ROW_BYTES
-    if findings < room:
-        yield from (_ROOMY, Detail(), _TIGHT)
-    while (room := room * 2 // 3) > 0:
-        yield _TIGHT._replace(essentials=room)
+def _less(detail: Detail, share: float, names_shown: int) -> Detail:
+    """What to try next, where only a `share` of the page fits."""
+    if detail == _ROOMY and share > 1 / 3:
+        return Detail()
+    if detail.description:
+        return _TIGHT
+    return _TIGHT._replace(essentials=int(min(detail.essentials, names_shown) * min(share, 0.9)))
 
 
 def _heading(result: Result, report: Outline) -> str:

@@ -1,6 +1,7 @@
 """Text from servers and configs stays text, wherever it is written."""
 
 import re
+from functools import cache
 
 from gate.basics.phrases import UNPRINTABLE
 
@@ -41,5 +42,10 @@ def _as_prose(piece: re.Match[str]) -> str:
     word, (opening, name, closing) = piece[0], piece.groups()
     if name:
         return opening + span(name) + closing
+    return _as_word(word)
+
+
+@cache
+def _as_word(word: str) -> str:
     is_plain = re.fullmatch(_PLAIN_WORD, word) and not re.fullmatch(_REFERENCE, word)
     return visible(word) if is_plain else span(word)
