@@ -4,36 +4,53 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from gate.basics.patterns import Patterns, is_pattern
 from gate.basics.phrases import closest, code
-from gate.model.finding import Finding
-from gate.policy.model import Layer, Policy, Scope, has_ended
+from gate.model.document import Place
+from gate.model.finding import Finding, Severity
+from gate.policy.model import Forbid, Layer, Policy, Scope, has_ended
 from gate.policy.terms import entries_for
 from gate.rules.bans import Bans
 from gate.rules.filters import folded
 from gate.rules.state import ServerState
 
 
+class _Named(NamedTuple):
+    text: str
+    place: Place
+    severity: Severity | None = None
+
+
 def misspelt_bans(state: ServerState, bans: Bans) -> Iterator[Finding]:
     """Bans that miss a tool which registers, and are another spelling of it."""
-    listed = [(ban, index, text) for ban in state.terms.bans for index, text in enumerate(ban.forbid.tools)]
+    listed = [named for ban in state.terms.bans for named in _named_by(ban.forbid)]
     exact = {name.casefold() for one in state.outcomes for name in (one.name, one.original)} if listed else set()
     aims = {
-        folded(part): (text, ban.forbid.place.at("tools", index).value)
-        for ban, index, text in listed
-        if text.casefold() not in exact and not text.startswith("_")
-        for part in _names_in(text)
+        folded(part): named
+        for named in listed
+        if named.text.casefold() not in exact and not named.text.startswith("_")
+        for part in _names_in(named.text)
     }
     near = Patterns.of(aims)
     for outcome in state.registered if aims else ():
         hits = near.matching(folded(outcome.original)) or near.matching(folded(outcome.name))
         if hits and not bans.covering(outcome) and not any(bans.exemptions_for(outcome)):
-            text, place = aims[hits[0]]
+            text, place, severity = aims[hits[0]]
             message = f"{code(text)} does not match {code(outcome.original)}, so it is not forbidden"
             remedy = f"write {code(outcome.original)}, as an item of its own"
             tool = outcome.original if outcome.tool else None
-            yield state.finding("wrong-filter-name", message, remedy, place=place, tool=tool)
+            yield state.finding("wrong-filter-name", message, remedy, place=place, tool=tool, severity=severity)
+
+
+def _named_by(forbid: Forbid) -> Iterator[_Named]:
+    """A slip in a combination is only a warning, since its other sets may have no tool."""
+    for combination in forbid.together:
+        for number, texts in enumerate(combination.sets):
+            own = combination.place.at("sets", number)
+            yield from (_Named(text, own.at(index).value, Severity.WARNING) for index, text in enumerate(texts))
+    yield from (_Named(text, forbid.place.at("tools", index).value) for index, text in enumerate(forbid.tools))
 
 
 def _names_in(text: str) -> list[str]:

@@ -221,6 +221,14 @@ def test_a_combination_is_judged_on_each_platform(repo):
     assert repo.run("lock").status == 0
 
 
+@pytest.mark.parametrize(("name", "warnings"), [("Web-Fetch", 1), ("web_fetch", 0), ("crawl", 0)])
+def test_a_combination_that_misspells_a_tool_is_warned_of(repo, name, warnings):
+    together = [{"sets": [["mcp__db__*"], [name]], "reason": "no way out"}]
+    repo.config({"net": repo.serve("net", ["web_fetch"])}, policy={"forbid": {"together": together}})
+    done = repo.run("lock")
+    assert (done.status, len(done.of("wrong-filter-name"))) == (0, warnings)
+
+
 def test_a_host_with_no_platforms_is_one_platform(repo):
     repo.write(".cursor/mcp.json", {"mcpServers": {"crm": repo.serve()}})
     repo.policy(forbid={"together": [{"sets": [["get_*"], ["refund_*"]]}]})

@@ -10,6 +10,7 @@ from gate.model.origin import Origin, OriginKind
 from gate.model.record import Record
 from gate.model.result import Source
 from gate.rules.drift.remedies import APPROVE, LIST_AGAIN
+from gate.rules.packages import forbidden_origins
 from gate.rules.state import ServerState
 from gate.secrets.credentials import shown_words
 
@@ -25,9 +26,10 @@ def against_record(state: ServerState, record: Record | None, earlier: ServerSta
         because = "; so its record is stale"
     else:
         return
-    yield (
-        finding._replace(message=finding.message + because, remedy=LIST_AGAIN, binding=True) if not_listed else finding
-    )
+    if not_listed:
+        remedy = "once its origin is allowed, run `mcp-gate lock`" if any(forbidden_origins(state)) else LIST_AGAIN
+        finding = finding._replace(message=finding.message + because, remedy=remedy, binding=True)
+    yield finding
 
 
 def between_records(

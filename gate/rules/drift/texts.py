@@ -79,4 +79,6 @@ def _offers(state: ServerState, old: Inventory, new: Inventory) -> Iterator[Find
             what = offer if new.offers(offer) and not old.offers(offer) else ""
         if what:
             message = f"{code(state.name)} now offers {what}"
+            if not state.config.passes_on(state.server, kind):
+                message += f", which {state.config.title} does not pass on"
             yield state.finding("changed-prompt", message, APPROVE, severity=severity(state, kind))
