@@ -11,7 +11,8 @@ from gate.launch.runner_settings import for_runner, registry_secrets
 from gate.launch.variables import Portable, Variables
 from gate.model.document import Route
 from gate.model.launch import Launch, Spec, Transport
-from gate.secrets.credentials import credentials_in
+from gate.secrets import masking
+from gate.secrets.credentials import credentials_in, possible_passwords
 from gate.secrets.redactor import Secret
 from gate.secrets.shapes import names_credential
 
@@ -104,7 +105,9 @@ def prepare(spec: Spec, variables: Variables, root: Path) -> Launch:
         public = [one.value for one in found if one.public and one.value in used.values()]
         return tuple(one for one in found if one.public or not any(one.value in text for text in public))
 
-    return Launch(whole, secrets, tuple(name for name, value in used.items() if value is None))
+    # A token may have been pasted where a variable's name belongs.
+    missing = (masking.starred(masking.prose(name)) for name, value in used.items() if value is None)
+    return Launch(whole, secrets, tuple(missing))
 
 
 def _variable_secrets(spec: Spec, used: Mapping[str, str | None], variables: Variables) -> Iterator[Secret]:
@@ -131,6 +134,8 @@ def _own_secrets(ready: Spec, own_env: Iterable[str], variables: Collection[str 
         yield from (Secret(value, placeholder, True) for value in credentials_in(text, name))
         if route[0] in ("env", "headers") and text not in variables and not re.match("(?i)bearer |basic ", text):
             yield Secret(text, placeholder, False)
+        if route[0] == "args":
+            yield from (Secret(value, "<argument>", False) for value in possible_passwords(text, name))
         # HTTP clients send a URL's user and password as one, in Base64.
         yield from (Secret(unquote(pair), "<credential>", True) for pair in re.findall(r"://([^/\s:]*:[^/\s]+)@", text))
     yield from _credentials(ready.inherited)

@@ -7,6 +7,7 @@ from gate.secrets import masking
 from gate.secrets.shapes import ISSUED_TOKEN, is_identifier, looks_generated, names_credential
 
 _REFERENCE = r"\$\{[^}]{0,200}\}|(?<!\w)\$[A-Z_][A-Z0-9_]*\b"
+_PREFIXED_REFERENCE = r"\$?\{(?:env|file|input):(?:(?!:-)[^{}]){1,200}\}"  # OpenCode writes no dollar
 
 _CHOICES = ("true", "false", "none", "oauth", "oauth2", "basic", "bearer", "token", "jwt", "auto", "required")
 # The value follows a name: `--api-key=V`, `?token=V`, `"password": "V"`, `Authorization: Bearer V`.
@@ -16,6 +17,11 @@ _NAMED = (
 )
 # In a command line, or in a list of arguments that was written as one text.
 _AFTER_FLAG = r"""(?<![\w-])(--[\w-]{1,60})(?: +|["'], ?)["']?(?=([^\s"']{1,4096}))"""
+_PASSWORDS_IN_ADDRESSES = (
+    r"://[^/\s:@]{0,200}:(?!\d+/)([^\s@]{1,200})@",
+    r"(?<![\w.-])[\w.-]{1,60}:(\S{1,200})@(?:tcp|unix)\(",  # MySQL's driver for Go
+    r"jdbc:oracle:\w+:\w+/(\S{1,200})@",
+)
 _NAMES_IDENTIFIER = (
     r"(?i)(?:id|ref|rev|sha\d*|hash|commit|digest|checksum|project|account|tenant|org|workspace|database|folder|model)$"
 )
@@ -33,6 +39,7 @@ _ONLY_ITS_NAME = r"(?:(?:my|api|access|secret|auth|personal|bearer)-?)+(?:key|to
 
 def credentials_in(text: str, name: str = "") -> Iterator[str]:
     """The literal credentials in a setting's value. `name` is its key, or the flag before it."""
+    text = re.sub(_PREFIXED_REFERENCE, "${}", text)  # or its colon would be taken for one before a password
     found = []
     if name and names_credential(name) and not re.match(r"--|-\w{1,2}$", text):
         found.append(re.sub(r"(?i)^(?:bearer|basic|token) +", "", text))
@@ -40,22 +47,43 @@ def credentials_in(text: str, name: str = "") -> Iterator[str]:
         found += re.findall(ISSUED_TOKEN, text)
     if _is_bare_key(text, name):
         found.append(text)
-    if ":" in text or "=" in text or " " in text or "," in text:
-        found += [value for key, value in re.findall(_NAMED, text) if names_credential(key)]
-        found += [value for flag, value in re.findall(_AFTER_FLAG, text) if names_credential(flag)]
-        if (whole := re.fullmatch(r"([\w.-]{1,60})=(\S+)", text)) and names_credential(whole[1]):
-            found.append(whole[2])
-        found += re.findall(r"://[^/\s:@]{0,200}:(?!\d+/)([^\s@]{1,200})@", text)
-        # A user with no password is a token to a web service, and a plain name such as `git` to anything else.
-        users = re.findall(r"(https?)?://([^/\s]+)@", text)
-        found += [user.partition(":")[2] or user for web, user in users if web or not user.isalpha()]
-        if text.startswith(("http://", "https://")):  # some services take their key as a part of the path
-            parts = re.findall(r"[/=]([\w-]{20,})(?=[/?&]|$)", text)
-            found += re.findall(r"[?&]code=([^&#]+)", text)
-            found += [part for part in parts if len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", part)) > 3]
+    if any(separator in text for separator in ":= ,"):
+        found += [*_after_names(text), *_in_addresses(text)]
     for value in found:
         if value and not re.search(_REFERENCE, value) and value.lower() not in _CHOICES:
             yield value
+
+
+def _after_names(text: str) -> Iterator[str]:
+    pairs = [*re.findall(_NAMED, text), *re.findall(_AFTER_FLAG, text)]
+    if whole := re.fullmatch(r"([\w.-]{1,60})=(\S+)", text):
+        pairs.append(whole.groups())
+    return (value for name, value in pairs if names_credential(name))
+
+
+def _in_addresses(text: str) -> Iterator[str]:
+    for pattern in _PASSWORDS_IN_ADDRESSES:
+        yield from re.findall(pattern, text)
+    # A user with no password is a token to a web service, and a plain name such as `git` to anything else.
+    for is_web, user in re.findall(r"(https?)?://([^/\s]+)@", text):
+        if is_web or not user.isalpha():
+            yield user.partition(":")[2] or user
+    if text.startswith(("http://", "https://")):  # some services take their key as a part of the path
+        yield from re.findall(r"[?&]code=([^&#]+)", text)
+        parts = re.findall(r"[/=]([\w-]{20,})(?=[/?&]|$)", text)
+        yield from (part for part in parts if len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", part)) > 3)
+
+
+def possible_passwords(argument: str, flag: str) -> Iterator[str]:
+    """What only the program can tell from a harmless value: after `-p` may stand a password, a port or a package."""
+    if attached := re.fullmatch(r"-p(\S{4,})", argument):
+        flag, argument = "-p", attached[1]
+    if flag in masking.MAY_TAKE_PASSWORD and masking.MASK in masking.argument(argument, flag):
+        yield argument
+        if flag in ("-u", "--user"):
+            yield argument.partition(":")[2]
+    if cookies := re.match(r"(?is)cookie:(.*)", argument):
+        yield from re.findall(r"=([^;\s]+)", cookies[1])
 
 
 def _is_bare_key(text: str, flag: str) -> bool:

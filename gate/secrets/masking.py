@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from gate.secrets.shapes import WORD, looks_generated, names_credential
 
 MASK = "\0"
+MAY_TAKE_PASSWORD = ("-p", "-P", "-k", "-u", "-a", "-w", "--user", "--pw")
 
-_REFERENCE = r"\$\{(?:env:|input:)?[\w./-]{1,80}(?:\}|:-)|\{env:\w{1,80}\}|^\$[A-Z]+(?:_[A-Z0-9]+)*$"
+_REFERENCE = r"\$\{(?:env:|input:)?[\w./-]{1,80}(?:\}|:-)|\{(?:env|file):[\w./~-]{1,80}\}|^\$[A-Z]+(?:_[A-Z0-9]+)*$"
 _KEY_WORD = r"[\w.@/$*+()-]{1,80}|<<"
 _FLAG = r"--(?:[A-Za-z][\w.-]{0,50})?|-[A-Za-z]{0,3}|-(?!p)[a-z-]{1,16}"
-_MAY_TAKE_PASSWORD = ("-p", "-P", "-k", "-u", "-a", "-w", "--user", "--pw")
 _SCHEMES = ("bearer", "basic", "token")
 
 _NAME = r"[a-z0-9]+(?:[._-]+[a-z0-9]+)*"
@@ -121,7 +121,7 @@ def _is_known_shape(word: str, before: str) -> bool:
         return False
     if re.fullmatch(_PACKAGE, filled) or re.fullmatch(_PATH, filled):
         return True
-    if before in _MAY_TAKE_PASSWORD or filled != word:
+    if before in MAY_TAKE_PASSWORD or filled != word:
         return False
     if re.fullmatch(_COMPOUND, word):
         return "mcp" in word or not names_credential(word)

@@ -25,6 +25,7 @@ def shown(syntax, text):
         ("yaml", "platform_toolsets:\n  telegram:\n  - hermes-telegram\n  - no_mcp"),
         ("yaml", "x-read: &read [get_a]\nmcp_servers: {a: {tools: {include: *read}}}"),
         ("json", '{"mcp": {"AWS Docs": {"type": "local"}}, "permission": {"crm_get_*": "ask"}}'),
+        ("json", '{"mcp": {"a": {"headers": {"A": "{env:B}", "C": "{file:~/d}"}}}, "permission": {"a_token": "deny"}}'),
         ("yaml", "waivers:\n- {rule: new-tool, reason: its role is read-only, until: 2027-06-30}"),
         ("json", '{"mcpServers": {"a": {"args": ["-y", "@a/b@1.2.3"], "env": {"A": "${B}"}, "excludeTools": ["x"]}}}'),
         ("json", '{"permissions": {"deny": ["mcp__crm__delete_\\u00e9", "Bash(git push:*)"]}}'),

@@ -98,3 +98,12 @@ def test_a_long_key_as_a_bare_argument_is_a_credential(text, flag):
 )
 def test_other_long_arguments_are_not(text, flag):
     assert list(credentials_in(text, flag)) == []
+
+
+@pytest.mark.parametrize("reference", ["${API_KEY}", "${env:API_KEY}", "{env:API_KEY}", "{file:~/.secrets/token}"])
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("%s", "API_KEY"), ("Bearer %s", "Authorization"), ("--token=%s", ""), ("https://%s@example.com/?key=%s", "url")],
+)
+def test_a_reference_is_no_credential(reference, text, name):
+    assert list(credentials_in(text.replace("%s", reference), name)) == []

@@ -154,3 +154,28 @@ def test_a_token_in_place_of_a_name_is_neither_stored_nor_shown(repo):
     done = repo.text("lock")
     assert done.status == 2 and "own.env:1:1" in done.stdout and "q7Rm" not in done.output, done
     assert not (repo / LOCKFILE).exists()
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["-p", "hunter22"],
+        ["-phunter22"],
+        ["--user", "me:hunter22"],
+        ["--header", "Cookie: theme=dark; sid=hunter22"],
+        ["root:hunter22@tcp(localhost:3306)/db"],
+        ["jdbc:oracle:thin:scott/hunter22@localhost:1521/db"],
+    ],
+)
+def test_a_password_among_the_arguments_is_not_in_a_usage_message(repo, args):
+    usage = "import sys; sys.exit(f'unrecognized arguments: {sys.argv}')"
+    repo.config({"s": {"command": "${PYTHON}", "args": ["-c", usage, *args]}})
+    done = repo.text("lock")
+    assert "unrecognized arguments: [" in done.output and "hunter22" not in done.output, done
+
+
+def test_a_token_in_place_of_a_variables_name_is_not_reported_as_unset(repo):
+    token = "q7Rm2Xv9Lp4Tz8Kd1Wn6Bs3H"
+    repo.write(".codex/config.toml", f'[mcp_servers.s]\nurl = "http://127.0.0.1:1"\nbearer_token_env_var = "{token}"\n')
+    done = repo.text("lock")
+    assert "is unset" in done.output and token not in done.output, done
