@@ -318,6 +318,8 @@ def test_a_power_may_narrow_but_not_widen(repo, path, narrow, wide):
     [
         *((SETTINGS, hooks(matcher)) for matcher in ("", "Bash|mcp__my-db__get", "mcp__.*__get", "drop$")),
         (SETTINGS, hooks("*", "PermissionRequest")),
+        (SETTINGS, hooks("other|my-db", "Elicitation")),
+        (SETTINGS, {"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool", "server": "my-db", "tool": "drop"}]}]}}),
         (AGENT, markdown(**hooks("*"))),
         (f"{PLUGIN}/hooks/hooks.json", hooks("*")),
         (".mcp.json", {"mcpServers": {"my-db": LAUNCH | {"headersHelper": HOOK["command"]}}}),
@@ -351,6 +353,7 @@ def test_settings_for_other_tools_are_no_powers(repo):
     guards = [{"matcher": matcher, "hooks": [HOOK]} for matcher in ("Edit|Write", "^(Bash|Read)$", "mcp__other__.*")]
     rules = permissions(allow=["Bash(ls:*)", "mcp__my", "mcp__other__*"])
     claude(repo, **rules, hooks={"PreToolUse": guards, "PostToolUse": [{"hooks": [HOOK]}]})
+    repo.write(LOCAL, hooks("other", "Elicitation"))
     assert repo.run("check", "--offline").status == 0
 
 

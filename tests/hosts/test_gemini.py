@@ -156,6 +156,7 @@ def test_a_message_has_a_variable_as_it_is_written(repo):
         ({"top": {"tools": {"sandbox": "docker"}}}, {"top": {"tools": {"sandbox": False}}}),
         ({"top": {"general": {"defaultApprovalMode": "plan"}}}, {}),
         ({"top": {"security": {"disableYoloMode": True}}}, {}),
+        ({}, {"top": {"security": {"environmentVariableRedaction": {"allowed": ["GITHUB_TOKEN"]}}}}),
         ({}, {"top": {"policyPaths": ["allow.toml"]}}),
         ({"top": {"policyPaths": ["deny.toml"]}}, {}),
         ({}, {"top": {"policyPaths": ["~/elsewhere"]}}),

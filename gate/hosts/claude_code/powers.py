@@ -9,18 +9,20 @@ from gate.basics.values import canonical, digest, mapping, sequence
 from gate.hosts.claude_code import layout
 from gate.hosts.claude_code.plugins import Plugin, Unseen
 from gate.hosts.claude_code.project import Project
-from gate.hosts.claude_code.rules import Rules, concerns, rules_of_matcher, spelt_out
+from gate.hosts.claude_code.rules import Rules, concerns, prefix_of, rules_of_matcher, spelt_out
 from gate.hosts.claude_code.settings import items, texts, values
 from gate.hosts.powers import GRANT, RESTRICTION, Scale, Scales, power, ranked
 from gate.hosts.side_files import below, in_repository
 from gate.model.document import Document, Place
 from gate.model.server import Power
+from gate.secrets.credentials import shown_key
 from gate.system import files
 
 _MODES = ("dontAsk", "plan", "default", "manual", "acceptEdits", "auto", "bypassPermissions")
 _UNPROMPTED_MODES = ("auto", "bypassPermissions")
 _LIMITS = ("disableBypassPermissionsMode", "disableAutoMode", "denyInsteadOfPrompting")
 _DECIDING_EVENTS = ("PreToolUse", "PermissionRequest")
+_ANSWERING_EVENTS = ("Elicitation", "ElicitationResult")
 # Claude Code skips an allow rule with a pattern in the server's name, or with arguments.
 _HONOURED_ALLOW_RULE = r"mcp__[^*(]+(?:__[^(]*)?"
 
@@ -53,8 +55,9 @@ _SCALES: Scales = {
 
 class _Hook(NamedTuple):
     event: str
-    rules: Sequence[str]
+    rules: Sequence[str]  # for the tools that it concerns
     place: Place
+    decides: bool = False  # whether a call goes ahead
 
 
 class Powers:
@@ -76,7 +79,7 @@ class Powers:
 
         allowed = (rule for rules in self._grants.values() for rule in rules)
         self._allow = Rules(rule for rule in allowed if re.fullmatch(_HONOURED_ALLOW_RULE, rule))
-        self._hooked = Rules(rule for hook in self._hooks for rule in hook.rules)
+        self._hooked = Rules(rule for hook in self._hooks if hook.decides for rule in hook.rules)
         self._ask = Rules(self._asked)
         # Nothing is lost by dropping a rule for a tool that is now denied.
         held_back = Scale(lambda new, old: _covers([*(new or ()), *denied], old), lambda value: True)
@@ -158,9 +161,22 @@ def of_unseen(plugin: Unseen) -> Iterator[Power]:
 
 
 def _hooks_in(table: Place) -> Iterator[_Hook]:
-    for event in _DECIDING_EVENTS:
+    """Those that decide on a call, answer a server's question in a person's place, or call a tool themselves."""
+    for event in mapping(table.data):
         for place in items([table.document], *table.route, event):
-            yield _Hook(event, rules_of_matcher(str(place.at("matcher").data or "*")), place)
+            matcher = str(place.at("matcher").data or "*")
+            if event in _DECIDING_EVENTS:
+                yield _Hook(event, rules_of_matcher(matcher), place, decides=True)
+            elif event in _ANSWERING_EVENTS:
+                yield _Hook(event, _rules_of_servers(matcher), place)
+            for action in map(mapping, sequence(place.at("hooks").data)):
+                if action.get("type") == "mcp_tool":
+                    yield _Hook(shown_key(event), _rules_of_servers(str(action.get("server"))), place)
+
+
+def _rules_of_servers(matcher: str) -> list[str]:
+    """A matcher that is no list of names may match any server."""
+    return [f"{prefix_of(name)}*" for name in matcher.split("|")] if re.fullmatch(r"[\w|-]+", matcher) else ["*"]
 
 
 def _allowed_tools(document: Document) -> dict[str, Place]:

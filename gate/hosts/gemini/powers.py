@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gate.basics.values import canonical, digest
 from gate.hosts.gemini.policy import Rule
-from gate.hosts.powers import GRANT, RESTRICTION, Scale, Scales, power, ranked
+from gate.hosts.powers import ALLOW_LIST, DENY_LIST, GRANT, RESTRICTION, SWITCH, Scale, Scales, power, ranked
 from gate.model.document import Document, Place
 from gate.model.server import Entry, Power
 
@@ -15,28 +15,29 @@ def _covers(wider: Sequence[str] | None, narrower: Sequence[str] | None) -> bool
 
 
 _ALLOWED = Scale(lambda new, old: _covers(old, new), lambda value: True)
-_SWITCH = ranked(False, True, default=False)
 _SAFEGUARD = ranked(True, False, default=False)
 _SANDBOXES = ("docker", "podman", "sandbox-exec", "runsc", "lxc", "windows-native")
 
 # The settings that concern every server.
 _GENERAL: Scales = {
-    "mcp.autoAllowInHeadless": _SWITCH,
+    "mcp.autoAllowInHeadless": SWITCH,
     "general.defaultApprovalMode": ranked("plan", "default", "auto_edit", "yolo", default="default"),
     "tools.sandbox": Scale(lambda new, old: old in (None, False), lambda value: value in _SANDBOXES),
-    "tools.sandboxNetworkAccess": _SWITCH,
+    "tools.sandboxNetworkAccess": SWITCH,
     "tools.sandboxAllowedPaths": Scale(GRANT.at_most, lambda value: False),
     "security.toolSandboxing": _SAFEGUARD,
     "security.disableYoloMode": _SAFEGUARD,
     "security.disableAlwaysAllow": _SAFEGUARD,
-    "security.enablePermanentToolApproval": _SWITCH,
-    "security.autoAddToPolicyByDefault": _SWITCH,
+    "security.enablePermanentToolApproval": SWITCH,
+    "security.autoAddToPolicyByDefault": SWITCH,
+    "security.environmentVariableRedaction.allowed": ALLOW_LIST,
+    "security.environmentVariableRedaction.blocked": DENY_LIST,
 }
 _HOOKS = ("hooks.BeforeTool", "hooksConfig.enabled", "hooksConfig.disabled")
 
 SCALES: Scales = {
     **_GENERAL,
-    "trust": _SWITCH,
+    "trust": SWITCH,
     "mcp.allowed": GRANT,
     "tools.allowed": _ALLOWED,
     "tools.core": _ALLOWED,
