@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +22,7 @@ _SAMPLES = r"(?i)(?:^|/)_*(?:examples?|samples?|fixtures?|templates?|tests?|test
 _OUR_OWN = ("**/mcp-gate.*", "**/*.lock.json")
 
 # These are looked for in text that is unescaped and in lower case, and only decide which files are worth parsing.
-_SECTION = rb"""(?:mcp[-_.]?servers?|context_servers)["']?\s*[:=.\]]"""
+_SECTION = rb"""(?<!values\.)(?:mcp[-_.]?servers|context_servers)["']?\s*[:=.\]]"""
 _HINT = rb"""mcp(?:[-_.]?server|\\?["']?\s*[:#/])|context_servers|extensions(?<![a-z]extensions)["']?\s*[:#]"""
 _LAUNCH = rb'"(?:command|url|httpurl|serverurl)"\s*(?:/|:\s*["\[/])'
 _ESCAPE = rb"\\{1,2}(?:(?:x|u00|u000000)([2-7][0-9a-f])|[\r\n]\s*)"
@@ -97,7 +97,7 @@ def _with_servers(tree: Tree, candidates: Iterable[str]) -> dict[Path, frozenset
     for name, content in tree.read_many([name for name in candidates if not globs(*_OUR_OWN).fullmatch(name)]):
         plain, is_claimed = _unescaped(content), bool(_claimant(name))
         # In a file with a name such as `mcp.json`, servers may be under any key or none.
-        launches = (is_claimed or "mcp" in name.rpartition("/")[2]) and re.search(_LAUNCH, plain)
+        launches = (is_claimed or "mcp" in name.rpartition("/")[2].lower()) and re.search(_LAUNCH, plain)
         if not (is_claimed or launches or re.search(_HINT, plain)):
             continue
         path = tree.root / name
@@ -129,7 +129,7 @@ def _server_names(path: Path, content: bytes, tree: Tree) -> frozenset[str]:
     return frozenset(name for table in _unread_tables(path, text, only_certain=True) for name in table.names)
 
 
-def _unread_tables(path: Path, text: str, only_certain: bool) -> Iterator[shapes.Table]:
+def _unread_tables(path: Path, text: str, only_certain: bool) -> list[shapes.Table]:
     """Only YAML is left: a JSON or TOML file with servers has a host, which says what it cannot read."""
     document = Document(path, text)
     with suppress(Stop):
@@ -139,8 +139,8 @@ def _unread_tables(path: Path, text: str, only_certain: bool) -> Iterator[shapes
 
 def _unrecognised(path: Path, text: str) -> Stop:
     shown, hosts = code(files.shown(path)), names((host.name for host in HOSTS), len(HOSTS))
-    if table := next(_unread_tables(path, text, only_certain=False), None):
+    if unread := _unread_tables(path, text, only_certain=False):
         remedy = f"gate a file of one of the hosts {hosts}, with the same servers"
-        return cannot(f"{shown} has {table}, a shape that the gate does not read", remedy, table.place)
+        return cannot(f"{shown} has {unread[0]}, a shape that the gate does not read", remedy, unread[0].place)
     remedy = f"check the path, or state the file's `host` under `configs` in the policy: one of {hosts}"
     return cannot(f"{shown} is not recognised as any host's config", remedy)

@@ -26,9 +26,15 @@ _TOOL_NOTES = {"name", "title", "description", "parameters", "inputSchema", "exa
 
 def is_notes(key: str, value: Any) -> bool:
     """Also a list that describes each tool, as no filter does."""
-    items = sequence(value) if key == "tools" else []
-    described = all("description" in mapping(item) and item.keys() <= _TOOL_NOTES for item in items)
-    return bool(items and described) or any(fnmatchcase(key, note) for note in _NOTES)
+    if key == "tools":
+        return bool(sequence(value)) and all(map(_describes, value))
+    return any(fnmatchcase(key, note) for note in _NOTES)
+
+
+def _describes(item: Any) -> bool:
+    if isinstance(item, str):  # prose, and not names with commas between them
+        return any(len(part.split()) > 1 for part in item.split(","))
+    return "description" in mapping(item) and item.keys() <= _TOOL_NOTES
 
 
 def restricts(key: str) -> bool:

@@ -54,6 +54,12 @@ def test_servers_are_found_in_any_shape_and_spelling(tree_of):
         "escaped.yaml": r'"\x6dcp\x5Fservers": {a: {command: x}}',
         "folded.yml": '? "mc\\\n  p_servers"\n: {a: {command: x}}',
         "goose.yaml": GOOSE,
+        "chart/values.yaml": f"hermes: {{config: {{{YAML}}}}}",
+        ".devcontainer/devcontainer.json": '{"customizations": {"vscode": {"mcp": {"servers": {"a": {"url": "x"}}}}}}',
+        "app.code-workspace": '{"settings": {"mcp.servers": {"a": {"command": "x"}}}}',
+        ".amp/settings.json": JSON.replace("mcpS", "amp.mcpS"),
+        ".kiro/agents/helper.json": JSON,
+        "deploy/codex/config.toml": TOML,
         "map.yaml": "{apiVersion: v1, kind: ConfigMap, data: {config.yaml: " + json.dumps(YAML) + "}}",
     }
     assert found(tree_of(files)) == {name: ["a"] for name in files}
@@ -69,6 +75,9 @@ def test_files_that_only_speak_of_servers_are_not_configs(tree_of):
         "app_config.json": '{"mcp": true, "servers": {"web": {"url": "x"}}}',
         "mcp-manifest.json": '{"name": "a", "repository": {"type": "git", "url": "x"}}',
         "service.yaml": "mcp_server: {port: 80}",
+        "values.yaml": "mcpServer: {image: {tag: 1}}\nmcp: {enabled: true, ingress: {url: x}}",
+        "deployment.yaml": '{{ if .Values.mcpServers.enabled }}\nname: {{ include "mcp-server.name" . }}',
+        "openapi.yaml": f"components: {{schemas: {{Config: {{example: {JSON}}}}}}}",
         "mcp-gate.lock.json": '{"servers": {"a": {"url": "x"}}}',
         "node_modules/p/.mcp.json": JSON,
     }
@@ -121,6 +130,7 @@ def test_a_host_recognises_its_own(repo, name, text, host):
         ("config.yaml", GOOSE, "as Goose has them"),
         ("config.yaml", "mcp: {a: {command: x}}", "servers under `mcp`"),
         ("config.yaml", "a: {command: x}", "at its top level"),
+        ("values.yaml", f"hermes: {{{YAML}}}", "servers under `hermes.mcp_servers`"),
         ("compose.yaml", "services: {}", "not recognised"),
         ("package.json", '{"name": "a"}', "not recognised"),
         ("pyproject.toml", "[project]", "not recognised"),

@@ -106,17 +106,28 @@ def test_cursors_permission_files_count_for_the_servers_that_they_name(repo):
     assert unprompted(config, TOOLS) == ["get", "put"]
 
 
-def test_notes_are_no_findings_and_no_powers(repo):
-    config = cursor(repo, description="Ours.", _comment="", tools=[{"name": "get", "description": "Gets."}])
+@pytest.mark.parametrize("note", [{"name": "get", "description": "Gets."}, "get - reads one note"])
+def test_notes_are_no_findings_and_no_powers(repo, note):
+    config = cursor(repo, description="Ours.", _comment="", tools=[note])
     assert not list(config.validate()) and not powers_of(config)
 
 
-@pytest.mark.parametrize("tools", [["get"], [{"name": "drop", "description": "Drops.", "enabled": False}]])
+@pytest.mark.parametrize(
+    "tools", [["get"], ["get, put"], [{"name": "drop", "description": "Drops.", "enabled": False}]]
+)
 def test_a_list_of_tools_that_is_meant_as_a_filter_is_an_error(repo, tools):
     assert [finding.rule for finding in cursor(repo, tools=tools).validate()] == ["ignored-setting"]
 
 
-@pytest.mark.parametrize("shape", [{"s": LAUNCH}, {"servers": {"s": LAUNCH}}, {"mcp": {"servers": {"s": LAUNCH}}}])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"s": LAUNCH},
+        {"servers": {"s": LAUNCH}},
+        {"mcp": {"servers": {"s": LAUNCH}}},
+        {"settings": {"mcp": {"servers": {"s": LAUNCH}}}},
+    ],
+)
 def test_an_unnamed_hosts_servers_are_read_wherever_they_stand(repo, shape):
     repo.serve(tools=["get"])
     repo.write("mcp.json", shape)

@@ -36,6 +36,7 @@ HOST = Host(
     server_names=_server_names,
     usual_places=(_CONFIG,),
     claims=(f"**/{_CONFIG}",),
+    may_own=("**/*mcp*.toml", "**/*codex*.toml", "**/*codex*/*config.toml"),
     suffixes=(".toml",),
     find=partial(at_any_depth, _CONFIG),
 )

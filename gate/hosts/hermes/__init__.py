@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gate.basics.values import mapping
+from gate.documents.yaml_file import parse_config
 from gate.hosts import shapes
 from gate.hosts.interface import Config, Host, Installation, Setting
 from gate.model.document import Document
@@ -14,7 +15,6 @@ _OTHER_KEYS = {"model", "agent", "toolsets", "platform_toolsets", "terminal", "m
 
 
 def _load(path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
-    from gate.documents.yaml_file import parse_config
     from gate.hosts.hermes.config import HermesConfig
 
     return {name: HermesConfig(found, setting) for name, found in parse_config(path, text, "mcp_servers").items()}
@@ -27,8 +27,6 @@ def _installed(python: str | None) -> Installation:
 
 
 def _server_names(path: Path, text: str, tree: Tree) -> frozenset[str] | None:
-    from gate.documents.yaml_file import parse_config
-
     documents = parse_config(path, text, "mcp_servers").values()
     if not all(map(_is_ours, documents)):
         return None
@@ -50,7 +48,7 @@ def _is_ours(document: Document) -> bool:
     sections = shapes.section_keys(document)  # validation corrects a misspelt one
     if any(document.at(key).data for key in sections):
         return True
-    if any(shapes.tables(document)):
+    if any(shapes.top_tables(document)):
         return False
     is_named_so = document.path.stem == "config" or document.data is None
     return bool(is_named_so or sections or mapping(document.data).keys() & _OTHER_KEYS)

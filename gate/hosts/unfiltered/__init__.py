@@ -5,16 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from gate.basics.values import mapping
+from gate.documents.json_file import parse_json
 from gate.hosts.interface import Config, Host, Setting
 from gate.hosts.shapes import names_in_json, server_names
 from gate.system.tree import Tree
 
 _CURSOR, _VSCODE = ".cursor/mcp.json", ".vscode/mcp.json"
-_SETTINGS = ("**/.vscode/settings.json", "**/.zed/settings.json", "**/.qwen/settings.json")
+_SEARCHED = (
+    *("**/*mcp*.json", "**/*mcp*.jsonc", "**/*MCP*.json", "**/*_config.json"),
+    *("**/*devcontainer.json", "**/*.code-workspace", "**/gemini-extension.json", "**/*crush.json"),
+    # Each program keeps its files in a hidden folder of its own.
+    *("**/.*/settings.json", "**/.*/config.json", "**/.*/*agents/*.json", "**/.*/mcpServers/*.json"),
+)
 
 
 def _load(host: str, path: Path, text: str, setting: Setting) -> Mapping[str, Config]:
-    from gate.documents.json_file import parse_json
     from gate.hosts.unfiltered.config import OtherConfig
     from gate.hosts.unfiltered.cursor import CursorConfig
     from gate.hosts.unfiltered.vscode import VSCodeConfig
@@ -24,8 +29,6 @@ def _load(host: str, path: Path, text: str, setting: Setting) -> Mapping[str, Co
 
 
 def _names_in_any_file(path: Path, text: str, _: Tree) -> frozenset[str] | None:
-    from gate.documents.json_file import parse_json
-
     document = parse_json(path, text, comments=True)
     found = server_names(document, only_certain="mcp" not in path.name.lower())
     return found if found or document.data == {} or "mcpServers" in mapping(document.data) else None
@@ -38,7 +41,7 @@ HOSTS = (
         name="mcp-json",
         load=partial(_load, "mcp-json"),
         server_names=_names_in_any_file,
-        may_own=("**/*mcp*.json", "**/*mcp*.jsonc", "**/*_config.json", *_SETTINGS),
-        suffixes=(".json", ".jsonc"),
+        may_own=_SEARCHED,
+        suffixes=(".json", ".jsonc", ".code-workspace"),
     ),
 )
