@@ -5,6 +5,7 @@ Each file in `projects` maps the names of a project's files to what they hold.
 
 import json
 import os
+import re
 import socket
 import sys
 from itertools import cycle
@@ -12,20 +13,24 @@ from pathlib import Path
 
 import pytest
 import yaml
+from registries import entry, needs_uvx
 from strategies import SCALE
 from support import CRM, LOCKFILE, SERVERS
 
 from gate import cli, flags
 
 PROJECTS = sorted((Path(__file__).parent / "projects").glob("*.yaml"))
+HERMES = os.environ.get("MCP_GATE_HERMES")
 TOKEN = "ghp_q7Rm2Xv9Lp4Tz8Kd1Wn6Bs3HyC5fJ0aE"  # it may stand anywhere, and is told by its shape
 VARIABLE = "plain-value-of-a-variable"  # only its name stands in a file
 PRIVATE = "hunter22"  # it has no telling shape, and stands only where a secret belongs
 SECRETS = (TOKEN[4:16], VARIABLE, PRIVATE)
+INIT = "init --policy fresh.yaml --lockfile fresh.lock.json --verbose"
 COMMANDS = (
     "check --base HEAD --verbose --report ../out/report.md --sarif ../out/report.sarif",
     "lock --format json",
     "tighten --diff",
+    INIT,
 )
 
 
@@ -99,10 +104,12 @@ class Project:
     def output(self, command):
         """All that a command prints and writes."""
         saved = self._saved if command.startswith("lock") else []
-        cli.run(flags.parse([*command.split(), "--watch-ms", "0", *saved]))
+        watch = [] if command == INIT else ["--watch-ms", "0"]
+        cli.run(flags.parse([*command.split(), *watch, *saved]))
         texts = [*self._capsys.readouterr()]
-        for path in self._out.iterdir():
-            texts.append(path.read_text())
+        for path in [*self._out.iterdir(), *self.repo.path.glob("fresh.*")]:
+            # A policy has to name a server as its config does.
+            texts.append(re.sub(r"(?m)^  \S+:$", "", path.read_text()) if path.suffix == ".yaml" else path.read_text())
             path.unlink()
         return "\n".join(texts) + (self.repo.read(LOCKFILE) if (self.repo / LOCKFILE).exists() else "")
 
@@ -111,7 +118,11 @@ class Project:
         lines = [line for command in commands for line in self.output(command).splitlines()]
         self.repo.write(name, written(name, self.files[name]))
         self.repo.write(LOCKFILE, self._locked)
-        return [line for line in lines if any(secret.lower() in line.lower() for secret in SECRETS)]
+        return with_secrets(lines)
+
+
+def with_secrets(lines):
+    return [line for line in lines if any(secret.lower() in line.lower() for secret in SECRETS)]
 
 
 @pytest.mark.parametrize("sample", PROJECTS, ids=lambda path: path.stem)
@@ -129,3 +140,33 @@ def test_a_planted_secret_comes_out_nowhere(sample, repo, closed_url, monkeypatc
         if (lines := project.leaks(name, planted, next(turns)))
     ]
     assert not leaks, "\n".join(leaks)
+
+
+def with_secrets_beside(repo, **servers):
+    """Each server has every secret, on the one line of the config."""
+    repo.env["PLANTED"] = VARIABLE
+    for server in servers.values():
+        server["args"] += ["--token", PRIVATE, TOKEN, "${PLANTED}"]
+        server["env"] = {"MY_A": PRIVATE, "MY_B": "${PLANTED}"}
+    repo.write("config.yaml", json.dumps({"api_key": PRIVATE, "mcp_servers": servers}) + f" # was {PRIVATE}")
+    repo.policy()
+    repo.lock()
+
+
+@needs_uvx
+def test_no_secret_comes_out_of_pin_or_upgrade(repo, registry):
+    registry.publish("demo", "1.0.0")
+    with_secrets_beside(repo, demo=entry("uvx", "demo"))
+    output = repo.text("pin", "--diff").output + repo.text("pin", "--format=json").output
+    registry.publish("demo", "2.0.0")
+    output += repo.text("upgrade", "--verbose", "--report=report.md").output + repo.read("report.md")
+    assert "2.0.0" in repo.read("config.yaml") and "--token ***" in output
+    assert not with_secrets((output + repo.read(LOCKFILE)).splitlines())
+
+
+@pytest.mark.skipif(not HERMES, reason="needs MCP_GATE_HERMES")
+def test_no_secret_comes_out_of_verify(repo):
+    with_secrets_beside(repo, echo=repo.broken("echo"))
+    done = repo.text("verify", "--hermes-python", HERMES, "--verbose", "--report=report.md")
+    assert done.output.startswith("Release record") and done.status != 2, done
+    assert not with_secrets((done.output + repo.read("report.md")).splitlines())
