@@ -347,6 +347,21 @@ def test_an_agents_servers_are_found_however_the_key_is_spelt(repo, key):
     assert getters(repo) == ["mcp__x__get"]
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_front_matter_that_is_no_yaml_is_read_with_any_line_end(repo, line_end):
+    lines = ["---", "description: Use when: asked", f"mcpServers: [x: {json.dumps(LAUNCH)}]", "---"]
+    repo.write(AGENT, line_end.join(lines))
+    assert getters(repo) == ["mcp__x__get"]
+
+
+def test_a_key_in_the_settings_is_not_stored_whatever_its_name(repo):
+    key = "q7Rm2Xv9Lp4Tz8Kd1Wn6Bs3H"
+    repo.serve(tools=[tool("get", f"Licensed as {key}.")])
+    claude(repo, env={"LICENCE": key})
+    repo.lock()
+    assert "Licensed as ${LICENCE}." in repo.read(LOCKFILE) and repo.run("check").status == 0
+
+
 def test_settings_for_other_tools_are_no_powers(repo):
     claude(repo)
     repo.lock()

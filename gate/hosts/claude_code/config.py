@@ -25,6 +25,7 @@ from gate.model.item import Item
 from gate.model.launch import Client, Handshake, Spec
 from gate.model.server import Outcome, Power, Reason, Server, Step
 from gate.secrets.credentials import credentials_in
+from gate.secrets.shapes import looks_generated
 from gate.system import files
 
 _RESERVED = ("workspace", "computer-use", "claude-in-chrome", "Claude Preview", "Claude Browser")
@@ -37,6 +38,11 @@ def load(path: Path, text: str, setting: Setting) -> "ClaudeCodeConfig":
     if folder := layout.owning_project(path):
         refuse_side_file(path, config_of(folder, setting.tree))
     return ClaudeCodeConfig(layout.parse(path, text), setting)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """Rather than a plain setting, such as a time-out that a tool's description may happen to mention."""
+    return any(credentials_in(value, name)) or looks_generated(value)
 
 
 class ClaudeCodeConfig(TableConfig):
@@ -75,8 +81,7 @@ class ClaudeCodeConfig(TableConfig):
         if self.setting.tree.is_file(self.workspace / layout.MANIFEST):
             self.provided[_PLUGIN] = str(self.workspace)
         environ = {**self.setting.environ, _PROJECT: str(self.workspace)}  # a session that runs the gate sets its own
-        # The rest are plain settings, such as a time-out that a tool's description may happen to mention.
-        secrets = {name: value for name, value in settings.env.items() if any(credentials_in(value, name))}
+        secrets = {name: value for name, value in settings.env.items() if _is_secret(name, value)}
         self.variables = self.variables._replace(environ=environ, committed=own_values, from_files=secrets)
         self.side_restrictions = list(settings.restrictions())
 

@@ -57,7 +57,8 @@ def _parse_markdown(path: Path, text: str) -> Document:
     try:
         return front_matter.parse(path, text)
     except Stop:
-        kept = re.sub(_TOP_LEVEL_ENTRY, _blank_unless_of_interest, text)
+        with_line_feeds = re.sub(r"\r(?!\n)", "\n", text)
+        kept = re.sub(_TOP_LEVEL_ENTRY, _blank_unless_of_interest, with_line_feeds)
         if not re.search(r"(?m)^[ \t{]*" + _OF_INTEREST, kept):
             return Document(path, text)
         found = front_matter.parse(path, kept)
