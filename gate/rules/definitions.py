@@ -50,11 +50,24 @@ def changes(before: Item, after: Item) -> tuple[Change, ...]:
     from deepdiff.helper import NotPresent
 
     found: list[Change] = []
-    for levels in DeepDiff(old, new, **_DEEPDIFF).values():
+    for levels in DeepDiff(*_without_equal_parts(old, new), **_DEEPDIFF).values():
         for level in levels:
             sides = [ABSENT if isinstance(side, NotPresent) else side for side in (level.t1, level.t2)]
             found += _changes_at(level.path(output_format="list"), *sides)
     return tuple(sorted(found, key=lambda change: (*change.weight, change.field.count("."), change.field)))
+
+
+def _without_equal_parts(old: Any, new: Any) -> tuple[Any, Any]:
+    """deepdiff takes as long over a part that is equal as over one that is not."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return old, new
+    old, new = dict(old), dict(new)
+    for key in old.keys() & new.keys():
+        if old[key] == new[key]:
+            del old[key], new[key]
+        else:
+            old[key], new[key] = _without_equal_parts(old[key], new[key])
+    return old, new
 
 
 def _changes_at(route: list[str], old: Any, new: Any) -> Iterator[Change]:
