@@ -1,5 +1,6 @@
 """What a first policy should say, from the configs that a repository has."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,6 +16,7 @@ from gate.hosts.interface import Host
 from gate.model.finding import Finding, Stop, cannot
 from gate.model.options import Options
 from gate.scaffold import reach, siblings
+from gate.secrets.shapes import WORD, is_issued_token
 from gate.system.tree import WorkTree
 
 
@@ -39,7 +41,13 @@ def draft_policy(options: Options, root: Path) -> Draft:
     paths = list(dict.fromkeys(config.document.path for config in configs))
     keys = [key_of(path, root) for path in paths]
     hosts = {host.name: host for path in paths if (host := host_of(path, project.tree, project.policy.own)).installed}
-    running = [(config, server) for config in configs for server in config.servers if server.runs]
+    # A token in a name, pasted in the wrong place, is not copied into the policy.
+    running = [
+        (config, server)
+        for config in configs
+        for server in config.servers
+        if server.runs and not any(map(is_issued_token, re.findall(WORD, server.name)))
+    ]
     local = [(config, server) for config, server in running if not server.spec.url]
     return Draft(
         releases={name: release_of(host, project.policy, options) or _installed(host) for name, host in hosts.items()},

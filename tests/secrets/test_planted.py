@@ -5,7 +5,6 @@ Each file in `projects` maps the names of a project's files to what they hold.
 
 import json
 import os
-import re
 import socket
 import sys
 from itertools import cycle
@@ -108,8 +107,7 @@ class Project:
         cli.run(flags.parse([*command.split(), *watch, *saved]))
         texts = [*self._capsys.readouterr()]
         for path in [*self._out.iterdir(), *self.repo.path.glob("fresh.*")]:
-            # A policy has to name a server as its config does.
-            texts.append(re.sub(r"(?m)^  \S+:$", "", path.read_text()) if path.suffix == ".yaml" else path.read_text())
+            texts.append(path.read_text())
             path.unlink()
         return "\n".join(texts) + (self.repo.read(LOCKFILE) if (self.repo / LOCKFILE).exists() else "")
 
