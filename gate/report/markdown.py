@@ -16,6 +16,7 @@ from gate.risk import DANGEROUS
 _MARKS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.ERROR: "🛑"}
 _RUNS = {Mark.KEPT: "{}", Mark.REMOVED: "<del>{}</del>", Mark.ADDED: "<ins>{}</ins>"}
 _SHOWS_ALL = "(`--verbose` shows all)"
+_ROOMY_ROW_BYTES, _LEAST_ROW_BYTES = 100, 20  # what a new tool or parameter takes
 
 _ROOMY = Detail(tools=50, findings=50, description=240, text=1000)
 _TIGHT = Detail(tools=5, findings=3, changes=2, description=0, text=100)
@@ -23,13 +24,21 @@ _TIGHT = Detail(tools=5, findings=3, changes=2, description=0, text=100)
 
 def render(result: Result, limit: int = ALL, verbose: bool = False) -> str:
     """Within `limit` bytes. Detail goes first, and the names of new tools last."""
-    detail = VERBOSE if verbose else _ROOMY
+    detail = VERBOSE if verbose else _first_try(result, limit)
     while detail.essentials > 0:
         page = "\n\n".join(_blocks(result, detail)) + "\n"
         if (size := len(page.encode())) <= limit:
             return page
         detail = _less(detail, limit / size, names_shown=page.count("`") // 2)
     return _heading(result, outline(result, _TIGHT)) + "\n"
+
+
+def _first_try(result: Result, limit: int) -> Detail:
+    """A page that would be too long is not worth writing."""
+    findings = (*result.findings, *result.approvals)
+    rows = sum(change.adds_parameter for finding in findings for change in finding.changes)
+    rows += sum(finding.rule in GAINS for finding in findings)
+    return _ROOMY if rows * _ROOMY_ROW_BYTES < limit else _TIGHT._replace(essentials=limit // _LEAST_ROW_BYTES)
 
 
 def _less(detail: Detail, share: float, names_shown: int) -> Detail:
