@@ -21,7 +21,7 @@ from gate.inventory.saved import saved_listing
 from gate.lockfile.saving import save
 from gate.model.finding import Severity, cannot
 from gate.model.options import Options
-from gate.model.record import Lock
+from gate.model.record import Lock, intact_only
 from gate.model.result import Result
 from gate.system import files
 
@@ -70,8 +70,6 @@ def is_unreadable(project: Project) -> bool:
 
 def report(project: Project, planned: Plan, servers: Servers, after: Lock, written: bool) -> Result:
     """What was approved, and what a check would find now."""
-    # A record that was edited by hand approved nothing, so all of it is shown.
-    before = {key: {name: one for name, one in own.items() if one.intact} for key, own in project.approved.items()}
     findings, lifted = evaluate(project, servers, after)
     return conclude(
         project,
@@ -80,7 +78,7 @@ def report(project: Project, planned: Plan, servers: Servers, after: Lock, writt
         notes=list(_notes(project, servers, written)),
         lock=after,
         lifted=lifted,
-        approvals=approvals(project, servers, before, after),
+        approvals=approvals(project, servers, intact_only(project.approved), after),
         data={"written": written, "lockfile": files.shown(project.lock_path)},
     )
 

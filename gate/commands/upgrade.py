@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from gate.basics.phrases import code, names
 from gate.commands.lock import is_unreadable
 from gate.engine.approve import approved_lock
-from gate.engine.collect import collect
 from gate.engine.conclude import conclude, selected
 from gate.engine.evaluate import approvals, evaluate, validation
 from gate.engine.load import load
@@ -13,7 +12,7 @@ from gate.engine.pins import Pin
 from gate.engine.plan import Plan, plan
 from gate.engine.project import Project
 from gate.engine.stray_keys import refuse_stored_tokens
-from gate.engine.upgrading import Prospect, Trial, prospects, tried
+from gate.engine.upgrading import Prospect, Trial, findings_from_records, prospects, tried
 from gate.lockfile.saving import save
 from gate.model.finding import Cause, Finding, Severity, Stop, cannot
 from gate.model.options import Options
@@ -80,7 +79,7 @@ def _saved(before: Project, found: Sequence[Prospect], trial: Trial) -> Result:
 
 def _with_causes(before: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
     """The report is about the upgrade, so it folds the advice that stood before."""
-    earlier = evaluate(before, collect(before, Plan()), before.approved).findings if findings else []
+    earlier = findings_from_records(before) if findings else []
     known = {(one.config, one.message) for one in earlier if one.severity is not Severity.ERROR}
     return (one._replace(cause=Cause.BASE) if (one.config, one.message) in known else one for one in findings)
 

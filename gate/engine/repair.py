@@ -9,7 +9,7 @@ from gate.engine.plan import Plan
 from gate.engine.project import Project
 from gate.lockfile import conflicts, layout
 from gate.model.finding import Finding, Fix, cannot
-from gate.model.record import Lock
+from gate.model.record import Lock, intact_only
 from gate.rules.state import ServerState
 
 
@@ -35,10 +35,7 @@ def new_to_every_side(
     project: Project, servers: Sequence[ServerState], sides: Sequence[Lock], after: Lock
 ) -> list[Finding]:
     """What the repair approves that neither side did. A side's record counts only if it matches its digest."""
-    intact = [
-        {key: {name: one for name, one in own.items() if one.intact} for key, own in side.items()} for side in sides
-    ]
-    by_side = [_by_topic(approvals(project, servers, side, after)) for side in intact or [{}]]
+    by_side = [_by_topic(approvals(project, servers, intact_only(side), after)) for side in sides or [{}]]
     shared = [topic for topic in by_side[0] if all(topic in found for found in by_side)]
     # Where one side lacks a tool and the other has it otherwise, the difference says more.
     return [

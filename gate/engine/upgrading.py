@@ -113,10 +113,14 @@ def _obstacles(project: Project, pinning: Pinning, servers: Servers) -> Iterator
 
 def _new_combinations(project: Project, findings: Sequence[Finding]) -> list[Finding]:
     if found := [one for one in findings if one.rule == "forbidden-combination"]:
-        before = evaluate(project, collect(project, Plan()), project.approved).findings
-        known = {one.message for one in before}
+        known = {one.message for one in findings_from_records(project)}
         return [one for one in found if one.message not in known]
     return []
+
+
+def findings_from_records(project: Project) -> list[Finding]:
+    """What a check would say with no server started."""
+    return evaluate(project, collect(project, Plan()), project.approved).findings
 
 
 def _held(pin: Pin, reason: str, remedy: str) -> Finding:

@@ -38,3 +38,8 @@ Lock = Mapping[str, Mapping[str, Record]]  # by config, then by server
 
 def record_in(lock: Lock, config: str, server: str) -> Record | None:
     return lock.get(config, EMPTY).get(server)
+
+
+def intact_only(lock: Lock) -> Lock:
+    """A record that was edited by hand approved nothing."""
+    return {config: {name: one for name, one in own.items() if one.intact} for config, own in lock.items()}

@@ -1,6 +1,5 @@
 """What a first policy should say, from the configs that a repository has."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,7 +15,7 @@ from gate.hosts.interface import Host
 from gate.model.finding import Finding, Stop, cannot
 from gate.model.options import Options
 from gate.scaffold import reach, siblings
-from gate.secrets.shapes import WORD, is_issued_token
+from gate.secrets.shapes import holds_issued_token
 from gate.system.tree import WorkTree
 
 
@@ -46,7 +45,7 @@ def draft_policy(options: Options, root: Path) -> Draft:
         (config, server)
         for config in configs
         for server in config.servers
-        if server.runs and not any(map(is_issued_token, re.findall(WORD, server.name)))
+        if server.runs and not holds_issued_token(server.name)
     ]
     local = [(config, server) for config, server in running if not server.spec.url]
     return Draft(

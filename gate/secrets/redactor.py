@@ -1,11 +1,10 @@
 """Putting placeholders where secrets stand."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gate.secrets.escapes import BACKSLASHES, readings
-from gate.secrets.shapes import WORD, is_issued_token
+from gate.secrets.shapes import holds_issued_token
 from gate.secrets.spellings import SHORT, Occurrence, Search, Spelling, encoded_spellings, plain_spellings
 
 
@@ -45,7 +44,7 @@ class Redactor:
 
 def _spellings(secret: Secret, keep_words: bool) -> Iterator[Spelling]:
     value, placeholder, credential, _ = secret
-    if any(map(is_issued_token, re.findall(WORD, placeholder))):  # it was pasted in place of a variable's name
+    if holds_issued_token(placeholder):  # it was pasted in place of a variable's name
         placeholder = "<credential>"
     is_prose = keep_words and not credential
     if is_prose and len(value) < SHORT and value.isalpha():

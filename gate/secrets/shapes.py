@@ -41,6 +41,10 @@ def is_issued_token(word: str) -> bool:
     return bool(re.match(ISSUED_TOKEN, word)) and any(map(_is_jumble, re.findall(r"[A-Za-z0-9]{12,}", word)))
 
 
+def holds_issued_token(text: str) -> bool:
+    return any(map(is_issued_token, re.findall(WORD, text)))
+
+
 def is_identifier(word: str) -> bool:
     """Whether it may as well be a commit, a digest or an id as a key."""
     return bool(re.fullmatch(rf"[0-9a-f]+|{_UUID}", word))

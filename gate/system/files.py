@@ -3,15 +3,13 @@
 import fcntl
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gate.basics import limits
 from gate.basics.phrases import code
 from gate.model.finding import cannot
-
-Reader = Callable[[Path], bytes | None]  # None for a file that does not exist
 
 
 def absolute(path: str | Path) -> Path:
